@@ -1,0 +1,1 @@
+"""Train and test tool-calling agents on stateful mock apps."""

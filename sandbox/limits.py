@@ -1,0 +1,12 @@
+"""The engine's limits. Apps keep their own beside their code, and docs/limits.md lists them all."""
+
+ACTION_CHARACTERS = 2_000_000
+ACTION_VALUES = 100_000
+ACTION_CALLS = 256
+NESTING = 32
+INTEGER_DIGITS = 100
+RESULT_CHARACTERS = 2_000_000
+FILE_BYTES = 1 << 30
+YAML_ALIAS_VALUES = 1_000_000
+GOLD_ALTERNATIVES = 64
+PAIRING_TRIES = 20_000
