@@ -1,0 +1,1 @@
+"""Apps, tools and the state that they work on."""

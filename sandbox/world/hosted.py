@@ -1,0 +1,188 @@
+"""Hosting: an existing, plain, stateful class as an app, without rewriting it."""
+
+import copy
+import dataclasses
+import inspect
+import pickle
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from enum import Enum
+from pathlib import Path
+from random import Random
+from typing import Any, ClassVar, Self
+
+from pydantic_core import to_json
+
+from sandbox.calls import Json
+from sandbox.errors import InputError, ToolError, suggest
+from sandbox.world.app import App, Blueprint
+from sandbox.world.store import Change, DataError, Shape, Store
+from sandbox.world.tool import Tool
+
+
+class Instance(Store):
+    """A hosted object. Forks share it, and a call works on a copy, so the state before is never touched."""
+
+    def __init__(self, app: type["Hosted"], start: Any) -> None:
+        self._app = app
+        self._start = self.current = start
+
+    @classmethod
+    def load(cls, name: str, data: Json, folder: Path, *parameters: Any) -> Self:
+        return cls(parameters[0], parameters[0].create({} if data is None else copy.deepcopy(data)))
+
+    def fork(self) -> Self:
+        return copy.copy(self)
+
+    def snapshot(self) -> Any:
+        before = self.current
+        try:
+            self.current = pickle.loads(pickle.dumps(before, pickle.HIGHEST_PROTOCOL))
+        except (pickle.PicklingError, AttributeError, TypeError):
+            self.current = copy.deepcopy(before)  # slower, but takes local classes and lambdas
+        return before
+
+    def restore(self, snapshot: Any) -> None:
+        self.current = snapshot
+
+    def commit(self, snapshot: Any) -> bool:
+        return any(not change.shape.incidental for change in differences(self._app, snapshot, self.current))
+
+    def changes(self) -> Iterable[Change]:
+        return () if self.current is self._start else differences(self._app, self._start, self.current)
+
+
+class Method(Tool):
+    """A hosted object's method."""
+
+    def run(self, app: "Hosted", arguments: dict[str, Any]) -> str:
+        app.state.touch()
+        try:
+            with app.around_call():
+                return to_json(self.function(app.state.current, **arguments), fallback=attributes).decode()
+        except Exception as error:
+            # Nothing checked an argument without a type, so a wrong one shows only as the error it causes.
+            unchecked = any(each.annotation is each.empty for each in self.parameters())
+            if app.refuses(error) or (unchecked and isinstance(error, TypeError | AttributeError | ArithmeticError)):
+                raise ToolError(f"{type(error).__name__}: {error}") from error
+            raise
+
+
+class Hosted(App):
+    """An app around a plain class. `host` makes one; subclass this to change how the object is built or called."""
+
+    hosts: ClassVar[type]
+    methods: ClassVar[Collection[str] | None] = None
+    read_only: ClassVar[Collection[str]] = ()
+    incidental: ClassVar[Collection[str]] = ()
+    refusals: ClassVar[tuple[type[Exception], ...]] = (ValueError, LookupError, OSError)
+    state: Instance
+
+    @classmethod
+    def create(cls, data: Json) -> Any:
+        """Build the object: what the constructor names is passed to it, and the rest is set as attributes."""
+        if not isinstance(data, dict):
+            raise DataError(f"the state of {cls.name} must be a mapping of constructor arguments and attributes.")
+        takes = inspect.signature(cls.hosts).parameters
+        takes_all = any(each.kind is each.VAR_KEYWORD for each in takes.values())
+        passed = {name: value for name, value in data.items() if takes_all or name in takes}
+        try:
+            instance = cls.hosts(**passed)
+        except (TypeError, ValueError, LookupError) as error:
+            raise DataError(f"{cls.hosts.__name__} cannot be built from this world: {error}") from None
+        for name, value in data.items():
+            if name not in passed:
+                if not hasattr(instance, name):
+                    cause = f'{cls.hosts.__name__} has no argument or attribute "{name}".'
+                    raise DataError(cause + suggest(name, [*takes, *attributes(instance)]), name)
+                setattr(instance, name, value)
+        return instance
+
+    def around_call(self) -> AbstractContextManager[object]:
+        """Return the context that each method runs in."""
+        return nullcontext()
+
+    def refuses(self, error: Exception) -> bool:
+        """Say whether an exception is the class's way of saying no, rather than a bug."""
+        return isinstance(error, self.refusals) or type(error).__module__ == self.hosts.__module__
+
+    @classmethod
+    def _describe(cls) -> Blueprint:
+        members = {name: member for base in reversed(cls.hosts.__mro__) for name, member in vars(base).items()}
+        public = {name: member for name, member in members.items() if inspect.isfunction(member) and name[0] != "_"}
+        for name in (*(cls.methods or ()), *cls.read_only):
+            if name not in public:
+                raise InputError(f'{cls.hosts.__name__} has no public method "{name}".{suggest(name, public)}')
+        offered = public if cls.methods is None else cls.methods
+        tools = {name: Method(name, public[name], name in cls.read_only) for name in offered}
+        return Blueprint({"state": (Instance, (cls,))}, super()._describe().needs, tools)
+
+
+def host(
+    plain: type,
+    *,
+    name: str | None = None,
+    methods: Collection[str] | None = None,
+    read_only: Collection[str] = (),
+    incidental: Collection[str] = (),
+    refusals: tuple[type[Exception], ...] = Hosted.refusals,
+) -> type[Hosted]:
+    """Make an app of a plain class. Its public methods are the tools, and its attributes are the state.
+
+    Args:
+        plain: The class.
+        name: The app's name; by default the class's, in snake case.
+        methods: The methods to offer, if not all public ones.
+        read_only: The methods that change nothing.
+        incidental: Attributes that do not count in the state check, such as a cache or a log.
+        refusals: Exceptions that the model should read as a refusal, besides those of the class's own module.
+    """
+    name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain.__name__).lower()
+    options = {"name": name, "methods": methods, "read_only": read_only, "incidental": incidental, "refusals": refusals}
+    return _host(Hosted, plain, options)
+
+
+def _host(base: type[Hosted], plain: type, options: dict[str, Any]) -> type[Hosted]:
+    members = {"hosts": plain, "_recipe": (_host, (base, plain, options)), "__doc__": plain.__doc__, **options}
+    app: type[Hosted] = type(plain.__name__, (base,), members)
+    return app
+
+
+def differences(app: type[Hosted], before: Any, after: Any) -> Iterator[Change]:
+    """Compare two objects: each attribute is a table, and a dictionary's entries are its rows."""
+    old, new = attributes(before), attributes(after)
+    for attribute in old | new:
+        was, now = _rows(_data(old.get(attribute), ())), _rows(_data(new.get(attribute), ()))
+        shape = Shape(f"{app.name}.{attribute}", incidental=attribute in app.incidental)
+        for key in was | now:
+            if was.get(key) != now.get(key):
+                yield Change(shape, key, was.get(key), now.get(key))
+
+
+def attributes(instance: Any) -> dict[str, Any]:
+    """Return an object's own attributes, in slots or not."""
+    slots = (name for base in type(instance).__mro__ for name in getattr(base, "__slots__", ()))
+    held = {name: getattr(instance, name) for name in slots if name[:2] != "__" and hasattr(instance, name)}
+    return held | getattr(instance, "__dict__", {})
+
+
+def _rows(value: Any) -> dict[Any, Mapping[str, Any]]:
+    entries = value if isinstance(value, dict) else {"": value}
+    return {key: entry if isinstance(entry, dict) else {"value": entry} for key, entry in entries.items()}
+
+
+def _data(value: Any, within: tuple[int, ...]) -> Any:
+    """Return a value that compares by content, even where its class compares by identity."""
+    if isinstance(value, str | int | float | Enum | None):
+        return value
+    if id(value) in within or isinstance(value, Random) or inspect.isroutine(value):
+        return None
+    within = (*within, id(value))
+    if isinstance(value, Mapping):
+        return {key: _data(entry, within) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_data(entry, within) for entry in value]
+    if not any("__eq__" in vars(base) for base in type(value).__mro__[:-1]) or dataclasses.is_dataclass(value):
+        return _data(attributes(value), within)
+    return value

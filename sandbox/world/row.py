@@ -1,0 +1,107 @@
+"""Rows, and the markers that say how their fields are identified, linked and compared."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict
+from typing_extensions import TypeAliasType
+
+from sandbox.world.store import Compare, Shape
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Identity:
+    issued: bool
+
+
+@dataclass(frozen=True)
+class _RefersTo:
+    kind: str
+
+
+Id = Annotated[str, _Identity(issued=True)]
+"""A row's id, issued by its table. New rows match gold's whatever ids they got."""
+Key = Annotated[str, _Identity(issued=False)]
+"""A row's id when callers choose it, such as a path."""
+Exact = Annotated[T, Compare.EXACT]
+Unordered = Annotated[T, Compare.UNORDERED]
+Ignored = Annotated[T, Compare.IGNORED]
+Incidental = Annotated[T, Compare.INCIDENTAL]
+FreeText = Annotated[str, Compare.FREE_TEXT]
+
+if TYPE_CHECKING:
+    Ref = TypeAliasType("Ref", str, type_params=(T,))
+else:
+
+    class Ref:
+        """`Ref[Plant]` or `Ref["Plant"]` is the id of a Plant, and `Ref[Row]` that of any row."""
+
+        def __class_getitem__(cls, target):
+            kind = target if isinstance(target, str) else target.__name__
+            return Annotated[str, _RefersTo("*" if kind == "Row" else kind)]
+
+
+class Row(BaseModel):
+    """One frozen record of an app's state."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+    append_only: ClassVar[bool] = False
+    """Set for what cannot be taken back, such as a sent message: only incidental fields may then change."""
+    incidental: ClassVar[bool] = False
+    """Set for state that counts only where an episode asks, such as a login."""
+
+
+@dataclass(frozen=True)
+class RowType:
+    """What a table knows about its rows."""
+
+    row: type[Row]
+    shape: Shape
+    key: str
+    """The field that identifies a row, or nothing."""
+    noun: str
+    uncounted: frozenset[str]
+    """The fields whose change is not a write."""
+
+
+def describe(row: type[Row], name: str) -> RowType:
+    """Read a row class's markers for the table called `name`."""
+    row.model_rebuild()
+    key, kind = "", ""
+    refs: dict[str, tuple[str, ...]] = {}
+    compare: dict[str, Compare] = {}
+    for field, info in row.model_fields.items():
+        for marker in (*info.metadata, *_markers(info.annotation, (row,))):
+            if isinstance(marker, _Identity) and not key and marker in info.metadata:
+                key, kind = field, row.__name__ if marker.issued else ""
+                if marker.issued:
+                    refs[field] = (kind,)
+            elif isinstance(marker, _Identity) and marker.issued:
+                refs[field] = ("*",)
+            elif isinstance(marker, _RefersTo):
+                refs[field] = (*refs.get(field, ()), marker.kind)
+            elif isinstance(marker, Compare):
+                compare.setdefault(field, marker)
+    noun = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", row.__name__).lower()
+    uncounted = frozenset(field for field, how in compare.items() if how in (Compare.IGNORED, Compare.INCIDENTAL))
+    return RowType(row, Shape(name, kind, refs, compare, row.incidental), key, noun, uncounted)
+
+
+def _markers(annotation: Any, within: tuple[type, ...]) -> Iterator[Any]:
+    """Yield the markers inside unions and containers, and the references inside nested models."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        if annotation not in within:
+            for info in annotation.model_fields.values():
+                nested = (*info.metadata, *_markers(info.annotation, (*within, annotation)))
+                yield from (marker for marker in nested if not isinstance(marker, Compare))
+        return
+    for part in get_args(annotation):
+        yield part
+        yield from _markers(part, within)

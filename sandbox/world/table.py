@@ -1,0 +1,248 @@
+"""Tables: a base shared by every rollout, under a small overlay that is also the diff."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar, cast
+
+from pydantic import ValidationError
+
+from sandbox.calls import Json
+from sandbox.errors import ToolError, suggest
+from sandbox.world.row import Row, RowType, describe
+from sandbox.world.store import Change, DataError, Shape, Store
+
+R = TypeVar("R", bound=Row)
+_ABSENT: Any = object()
+
+
+class _Rows(Store, Generic[R]):
+    """The state behind `Table` and `Single`."""
+
+    def __init__(self, rows: RowType, base: dict[str, R]) -> None:
+        self._type = rows
+        self._base = base
+        self._indexes: dict[str, dict[Hashable, list[str]]] = {}
+        self._overlay: dict[str, R | None] = {}
+        self._shared = True
+        self._issued = len(base)
+        self._recent: dict[str, None] = {}
+        self._undo: dict[str, R | None] = {}
+
+    @property
+    def shape(self) -> Shape:
+        return self._type.shape
+
+    def fork(self) -> Self:
+        self._shared = True
+        twin = object.__new__(type(self))
+        twin._type, twin._base, twin._indexes = self._type, self._base, self._indexes
+        twin._overlay, twin._shared, twin._issued = self._overlay, True, self._issued
+        twin._recent, twin._undo = self._recent, self._undo
+        return twin
+
+    def settled(self) -> Self:
+        """Return a table that starts with this one's present rows."""
+        rows = self._base | self._overlay
+        return type(self)(self._type, {key: row for key, row in rows.items() if row is not None})
+
+    def snapshot(self) -> int:
+        if self._shared:
+            self._overlay, self._recent, self._shared = dict(self._overlay), dict(self._recent), False
+        self._undo = {}
+        return self._issued
+
+    def restore(self, snapshot: int) -> None:
+        self._issued = snapshot
+        for key, row in self._undo.items():
+            if row is _ABSENT:
+                del self._overlay[key]
+            else:
+                self._overlay[key] = row
+
+    def commit(self, snapshot: int) -> bool:
+        wrote = False
+        for key, old in self._undo.items():
+            self._recent[key] = None
+            wrote = wrote or self._differ(self._base.get(key) if old is _ABSENT else old, self._overlay[key])
+        return wrote and not self._type.shape.incidental
+
+    def rows(self) -> Iterable[Mapping[str, Any]]:
+        return (row.__dict__ for row in self._base.values())
+
+    def changes(self) -> Iterable[Change]:
+        return self._changes(self._overlay)
+
+    def recent_changes(self) -> Iterable[Change]:
+        recent, self._recent = self._recent, {}
+        return self._changes(recent)
+
+    def _changes(self, keys: Iterable[str]) -> list[Change]:
+        pairs = ((key, self._base.get(key), self._overlay[key]) for key in keys)
+        shape = self._type.shape
+        return [Change(shape, key, vars(old) if old else None, vars(new) if new else None) for key, old, new in pairs]
+
+    def _differ(self, old: R | None, new: R | None) -> bool:
+        if old is None or new is None:
+            return old is not new
+        uncounted, after = self._type.uncounted, new.__dict__
+        if not uncounted:
+            return old.__dict__ != after
+        return any(value != after[field] and field not in uncounted for field, value in old.__dict__.items())
+
+    def _get(self, key: str) -> R | None:
+        row = self._overlay.get(key, _ABSENT)
+        return self._base.get(key) if row is _ABSENT else row
+
+    def _put(self, key: str, row: R | None) -> None:
+        self.touch()
+        if key not in self._undo:
+            self._undo[key] = self._overlay.get(key, _ABSENT)
+        self._overlay[key] = row
+
+    def _update(self, key: str, fields: dict[str, Any]) -> R:
+        old = self._get(key)
+        if old is None:
+            raise KeyError(key)
+        rows = self._type
+        new: R = rows.row.__pydantic_validator__.validate_python(old.__dict__ | fields)
+        if rows.key in fields and fields[rows.key] != key:
+            raise ValueError(f"A {rows.noun} keeps its {rows.key}: remove the row and add another.")
+        if rows.row.append_only and self._differ(old, new):
+            raise TypeError(f"{rows.shape.name} is append-only: only incidental fields can change.")
+        self._put(key, new)
+        return new
+
+
+class Table(_Rows[R]):
+    """An app's rows of one type, by id, in the order they were added."""
+
+    @classmethod
+    def load(cls, name: str, data: Json, folder: Path, *parameters: Any) -> Self:
+        rows = _row_type(name, parameters)
+        if not rows.key:
+            raise TypeError(f"{rows.row.__name__} needs a field of type Id or Key to be kept in a Table.")
+        if isinstance(data, str):
+            from sandbox.reading import read_table
+
+            data = read_table(folder / data).rows
+        if not isinstance(data, list | None):
+            raise DataError(f"{name} must be a list of rows, or the path of a CSV file.")
+        base: dict[str, R] = {}
+        for index, fields in enumerate(data or ()):
+            if rows.shape.kind and isinstance(fields, dict) and rows.key not in fields:
+                fields = {rows.key: _id(rows, index + 1), **fields}
+            row = cast(R, _validated(rows, fields, index))
+            if base.setdefault(row.__dict__[rows.key], row) is not row:
+                raise DataError(f'{name} has two rows with {rows.key} "{row.__dict__[rows.key]}".', index)
+        return cls(rows, base)
+
+    def __contains__(self, key: object) -> bool:
+        return isinstance(key, str) and self._get(key) is not None
+
+    def __getitem__(self, key: str) -> R:
+        row = self._get(key)
+        if row is None:
+            raise KeyError(key)
+        return row
+
+    def __iter__(self) -> Iterator[R]:
+        """Yield the rows as they were when the loop began, so the loop may change the table."""
+        if not self._overlay:
+            return iter(self._base.values())
+        return (row for row in (self._base | self._overlay).values() if row is not None)
+
+    def __len__(self) -> int:
+        return len(self._base) + sum((row is not None) - (key in self._base) for key, row in self._overlay.items())
+
+    def get(self, key: str) -> R | None:
+        """Return the row with this id, if there is one."""
+        return self._get(key)
+
+    def require(self, key: str) -> R:
+        """Return the row with an id that the agent gave, or refuse the call."""
+        row = self._get(key)
+        if row is None:
+            raise ToolError(f'There is no {self._type.noun} with {self._type.key} "{key[:200]}".')
+        return row
+
+    def where(self, **equal: Hashable) -> list[R]:
+        """Return the rows whose fields equal these values. The first field is indexed, so name the rarest first."""
+        field, value = next(iter(equal.items()))
+        if field not in self._indexes:
+            index: dict[Hashable, list[str]] = {}
+            for key, row in self._base.items():
+                index.setdefault(row.__dict__[field], []).append(key)
+            self._indexes[field] = index
+        keys = dict.fromkeys([*self._indexes[field].get(value, ()), *self._overlay])
+        rows = (self._get(key) for key in keys)
+        return [row for row in rows if row and all(row.__dict__[name] == wanted for name, wanted in equal.items())]
+
+    def add(self, /, **fields: Any) -> R:
+        """Add a row and return it. The table issues its `Id`; a `Key` is one of the fields."""
+        self.touch()
+        rows = self._type
+        while rows.shape.kind and rows.key not in fields:
+            self._issued += 1
+            key = _id(rows, self._issued)
+            if key not in self._base and key not in self._overlay:
+                fields[rows.key] = key
+        row: R = rows.row.__pydantic_validator__.validate_python(fields)
+        key = row.__dict__[rows.key]
+        if self._get(key) is not None:
+            raise ValueError(f'{rows.shape.name} already has a row "{key}".')
+        self._put(key, row)
+        return row
+
+    def update(self, key: str, /, **fields: Any) -> R:
+        """Change some fields of a row and return it."""
+        return self._update(key, fields)
+
+    def remove(self, key: str) -> R:
+        """Delete a row and return it."""
+        row = self[key]
+        if row.append_only:
+            raise TypeError(f"{self._type.shape.name} is append-only: its rows cannot be removed.")
+        self._put(key, None)
+        return row
+
+
+class Single(_Rows[R]):
+    """An app's one row of a type, such as its settings. The row needs no id."""
+
+    @classmethod
+    def load(cls, name: str, data: Json, folder: Path, *parameters: Any) -> Self:
+        rows = _row_type(name, parameters)
+        return cls(rows, {"": cast(R, _validated(rows, {} if data is None else data))})
+
+    @property
+    def row(self) -> R:
+        return cast(R, self._get(""))
+
+    def update(self, /, **fields: Any) -> R:
+        """Change some fields and return the row."""
+        return self._update("", fields)
+
+
+def _id(rows: RowType, number: int) -> str:
+    return f"{rows.noun.replace(' ', '_')}_{number}"
+
+
+def _row_type(name: str, parameters: tuple[Any, ...]) -> RowType:
+    if len(parameters) != 1 or not (isinstance(parameters[0], type) and issubclass(parameters[0], Row)):
+        raise TypeError(f"{name} must name its Row class, as in Table[Plant].")
+    return describe(parameters[0], name)
+
+
+def _validated(rows: RowType, fields: Json, *keys: int) -> Row:
+    try:
+        return rows.row.model_validate(fields)
+    except ValidationError as invalid:
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        field = ".".join(map(str, error["loc"]))
+        if error["type"] == "extra_forbidden":
+            cause = f'has no field "{field}".{suggest(field, rows.row.model_fields)}'
+        elif error["type"] == "missing":
+            cause = f'needs the field "{field}".'
+        else:
+            cause = f"has a bad {field or 'value'}, {str(error['input'])[:80]!r}: {error['msg']}."
+        raise DataError(f"a row of {rows.shape.name} {cause}", *keys, *error["loc"]) from None

@@ -1,0 +1,140 @@
+"""A method as a tool: its schema from the signature and docstring, and its arguments checked against it."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated, Any, TypeVar, get_type_hints, overload
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic.fields import FieldInfo
+from pydantic_core import to_json
+from typing_extensions import TypedDict
+
+from sandbox.calls import Json
+from sandbox.errors import suggest
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@overload
+def tool(method: F, /) -> F: ...
+@overload
+def tool(*, read_only: bool = False) -> Callable[[F], F]: ...
+def tool(method: F | None = None, /, *, read_only: bool = False) -> F | Callable[[F], F]:
+    """Offer an app's method to the agent. A `read_only` tool changes nothing but incidental state."""
+
+    def mark(method: F) -> F:
+        method.__dict__["_tool_read_only"] = read_only
+        return method
+
+    return mark if method is None else mark(method)
+
+
+class BadArguments(Exception):
+    """Arguments that do not fit a tool. Parameter names stand in backticks, so that noise can rename them."""
+
+
+class Tool:
+    """One tool of one app."""
+
+    def __init__(self, name: str, function: Callable[..., Any], read_only: bool) -> None:
+        self.name = name
+        self.function = function
+        self.read_only = read_only
+
+    @cached_property
+    def schema(self) -> dict[str, Json]:
+        """The tool in OpenAI's shape. It is shared: do not change it."""
+        parameters = self._adapter.json_schema()
+        parameters = _tidy(parameters, parameters.get("$defs", {}), ())
+        parameters.setdefault("required", [])
+        function = {"name": self.name, "description": self._docstring[0], "parameters": parameters}
+        return {"type": "function", "function": function}
+
+    def bind(self, arguments: dict[str, Json], context: object) -> dict[str, Any]:
+        """Return the arguments as the function's own types, or raise BadArguments."""
+        try:
+            bound: dict[str, Any] = self._validate(arguments, context=context)
+        except ValidationError as invalid:
+            parameters = self.schema["function"]["parameters"]
+            optional = parameters["properties"].keys() - parameters["required"]
+            # Many models write null for a parameter that they mean to leave out.
+            given = {name: value for name, value in arguments.items() if value is not None or name not in optional}
+            if len(given) < len(arguments):
+                return self.bind(given, context)
+            causes = dict.fromkeys(self._cause(error) for error in invalid.errors()[:20])
+            raise BadArguments(f"`{self.name}` was not run. " + " ".join(list(causes)[:5])) from None
+        return bound
+
+    def run(self, app: Any, arguments: dict[str, Any]) -> str:
+        """Call the function and return the tool message's text."""
+        return to_json(self.function(app, **arguments)).decode()
+
+    def parameters(self) -> list[inspect.Parameter]:
+        """Return the parameters that the agent fills in."""
+        found = list(inspect.signature(self.function).parameters.values())[1:]
+        return [each for each in found if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+
+    @cached_property
+    def _validate(self) -> Callable[..., Any]:
+        return self._adapter.validator.validate_python
+
+    @cached_property
+    def _docstring(self) -> tuple[str, dict[str, str]]:
+        import docstring_parser
+
+        parsed = docstring_parser.parse(inspect.getdoc(self.function) or "")
+        described = {each.arg_name: " ".join((each.description or "").split()) for each in parsed.params}
+        return " ".join((parsed.description or "").split()), described
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        hints = get_type_hints(self.function, include_extras=True)
+        fields: dict[str, Any] = {}
+        for each in self.parameters():
+            annotation = hints.get(each.name, Any)
+            if isinstance(each.default, FieldInfo):
+                annotation = Annotated[annotation, each.default]
+            elif each.default is not each.empty:
+                annotation = Annotated[annotation, Field(default=each.default)]
+            if description := self._docstring[1].get(each.name):
+                annotation = Annotated[annotation, Field(description=description)]
+            fields[each.name] = annotation
+        arguments: Any = TypedDict(self.name, fields)  # type: ignore[misc]
+        return TypeAdapter(with_config(ConfigDict(extra="forbid", allow_inf_nan=False))(arguments))
+
+    def _cause(self, error: Any) -> str:
+        first, *rest = (str(part)[:100] for part in error["loc"] or ("",))
+        where = f"`{first}`" + "".join(f".{part}" for part in rest)
+        if error["type"] == "extra_forbidden" and not rest:
+            known = self.schema["function"]["parameters"]["properties"]
+            takes = ", ".join(f"`{name}`" for name in known) or "none"
+            return f"It has no parameter {where}; it takes {takes}." + suggest(first, known).replace('"', "`")
+        if error["type"] == "missing":
+            return f"{where} is required."
+        return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+
+
+def _tidy(schema: Json, definitions: dict[str, Json], within: tuple[str, ...]) -> Json:
+    """Return the schema as model providers like it: no titles, no references, no `or null` on what is optional."""
+    if not isinstance(schema, dict):
+        return schema
+    schema = {key: value for key, value in schema.items() if key not in ("title", "$defs")}
+    if "$ref" in schema:
+        name = schema.pop("$ref").rpartition("/")[2]
+        target = {"type": "object"} if name in within else definitions[name]
+        return _tidy(target | schema, definitions, (*within, name))
+    if schema.get("default", ...) is None:
+        del schema["default"]
+        options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
+        if len(options) == 1:
+            del schema["anyOf"]
+            return _tidy(options[0] | schema, definitions, within)
+    for key, value in schema.items():
+        if key == "properties":
+            schema[key] = {name: _tidy(part, definitions, within) for name, part in value.items()}
+        elif key in ("anyOf", "oneOf", "allOf", "prefixItems"):
+            schema[key] = [_tidy(part, definitions, within) for part in value]
+        elif key in ("items", "additionalProperties"):
+            schema[key] = _tidy(value, definitions, within)
+    return schema
