@@ -1,0 +1,151 @@
+"""Types for a table's columns. What one cell leaves open the rest of the file may settle; nothing is guessed."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from datetime import date, time
+from typing import Any
+
+from sandbox.reading.values import Fault, shown
+
+# Each way of reading a column (a decimal mark, or an order of day and month) with the values that it gives.
+Readings = dict[str, dict[str, Any]]
+
+_MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+_NUMBERS = tuple(
+    (
+        mark,
+        re.compile(
+            rf"[-−]?(?=[{mark}]?[0-9])(?:0|[1-9][0-9]{{0,2}}([{group}'’ \xa0\u202f])[0-9]{{3}}(?:\1[0-9]{{3}})*+"
+            rf"|[1-9][0-9]?(?:,[0-9]{{2}})++,[0-9]{{3}}(?!,)|[1-9][0-9]*+)?(?:[{mark}][0-9]++)?"
+            r"(?:[eE][-+][0-9]{1,2}|(?<=[.,][0-9])[eE][0-9]{1,2})?"
+        ),
+    )
+    for mark, group in ((".", ","), (",", "."))
+)
+_GROUPING = re.compile(r"[^-0-9eE+]")
+_MONTHS = "january february march april may june july august september october november december"
+_CLOCK = (
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<part>\.\d{1,9})?)?"
+    r"\s?(?P<half>[ap]\.?m\.?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+_DATES = (
+    r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+    r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+    r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+    r"(?P<first>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4})",
+    r"(?P<first>\d\d?)/(?P<other>\d\d?)/(?P<year>\d\d)",
+    _WEEKDAY + r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ](?P<month>[a-z]{3,9})\.?,?[- ](?P<year>\d{4}|\d\d)",
+    _WEEKDAY + r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+)
+
+
+def typed_columns(
+    columns: dict[str, list[str]],
+    lines: Sequence[int],
+    dates: str | None,
+    decimal: str | None,
+    text: Collection[str],
+    *,
+    plain_csv: bool,
+) -> dict[str, list[Any]]:
+    """Return each column's values: numbers, booleans, ISO dates or text, with None for an empty cell."""
+    readings = {name: {} if name in text else _readings(cells) for name, cells in columns.items()}
+    evident = {next(iter(found)) for found in readings.values() if len(found) == 1}
+    typed = {}
+    for name, cells in columns.items():
+        found = readings[name]
+        if not found:
+            typed[name] = [cell or None for cell in cells]
+            continue
+        (way, values), *others = found.items()
+        stated = decimal if way in ",." else dates
+        if others and others[0][1] != values:
+            other = others[0][1]
+            index, cell = next((i, cell) for i, cell in enumerate(cells) if values.get(cell) != other.get(cell))
+            settled = {stated} if stated else evident & set(found)
+            # Programs write 1.234 between commas, and spreadsheets that group with points write semicolons.
+            if not settled and plain_csv and way == "." and "." in cell:
+                settled = {"."}
+            if len(settled) != 1:
+                raise Fault(lines[index], _ambiguous(name, cell, way, values[cell], other[cell]))
+            values = found[settled.pop()]
+        typed[name] = [values.get(cell) for cell in cells]
+    return typed
+
+
+def _ambiguous(name: str, cell: str, way: str, one: object, other: object) -> str:
+    fix = (
+        'Write numbers without thousands separators, or give decimal="." or decimal=",".'
+        if way == "."
+        else 'Write dates as YYYY-MM-DD, or give dates="dmy" or dates="mdy".'
+    )
+    return f"{shown(cell)} in column {shown(name)} could be {one} or {other}. {fix}"
+
+
+def _readings(cells: list[str]) -> Readings:
+    present = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
+    if not present:
+        return {}
+    if all(cell.lower() in ("true", "false") for cell in present):
+        return {"bool": {cell: cell.lower() == "true" for cell in present}}
+    numbers = _under(present, ".,", _number)
+    for values in numbers.values():
+        if any(type(value) is float for value in values.values()):
+            values.update({cell: float(value) for cell, value in values.items()})
+    return numbers or _under(present, ("dmy", "mdy"), _date)
+
+
+def _under(cells: list[str], ways: Sequence[str], read: Callable[[str, str], Any]) -> Readings:
+    readings = {}
+    for way in ways:
+        values = {}
+        for cell in cells:
+            values[cell] = read(cell, way)
+            if values[cell] is None:
+                break
+        else:
+            readings[way] = values
+    return readings
+
+
+def _number(cell: str, mark: str) -> int | float | None:
+    if len(cell) > 40 or not _NUMBERS[mark == ","][1].fullmatch(cell) or (mark == "," and cell.count(",") > 1):
+        return None
+    whole, point, fraction = cell.replace("−", "-").partition(mark)
+    whole = _GROUPING.sub("", whole)
+    if point or "e" in whole.lower():
+        return float(whole + "." + fraction if point else whole)
+    # Longer runs of digits are identifiers, and no database column would hold them as numbers.
+    return int(whole) if abs(int(whole)) < 1 << 63 else None
+
+
+def _date(cell: str, order: str) -> str | None:
+    match = next(filter(None, (re.fullmatch(form + _CLOCK, cell, re.I | re.A) for form in _DATES)), None)
+    if not match:
+        return None
+    parts = match.groupdict()
+    if "first" in parts:
+        parts["day"], parts["month"] = (parts["first"], parts["other"])[:: 1 if order == "dmy" else -1]
+    month = parts["month"].lower()
+    number = (
+        int(month) if month.isdigit() else sum(n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(month))
+    )
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= 69 else 2000  # POSIX's rule
+    try:
+        return date(year, number, int(parts["day"])).isoformat() + (_clock(parts) if parts["hour"] else "")
+    except ValueError:
+        return None
+
+
+def _clock(parts: dict[str, Any]) -> str:
+    hour = int(parts["hour"])
+    if parts["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError
+        hour = hour % 12 + (12 if parts["half"][0] in "pP" else 0)
+    moment = time(hour, int(parts["minute"]), int(parts["second"] or 0))
+    clock = moment.isoformat("seconds" if parts["second"] else "minutes")
+    return f"T{clock}{parts['part'] or ''}{(parts['zone'] or '').upper()}"

@@ -1,0 +1,52 @@
+"""The documents in a YAML, JSON or JSON Lines file, each able to say where its parts stand."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sandbox.errors import InputError
+from sandbox.reading.json_reader import json_lines, read_json
+from sandbox.reading.text import read_text
+from sandbox.reading.values import Fault, Keys
+from sandbox.reading.yaml_reader import read_yaml, yaml_lines
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One top-level value of a file."""
+
+    data: Any
+    """Plain JSON values."""
+    path: Path
+    line: int
+    _lines: Callable[[], Iterator[tuple[Keys, int]]] = field(repr=False, compare=False)
+
+    def where(self, *keys: str | int) -> str:
+        """Return `file:line` of the deepest node on a key path. It reads the text again, so keep it for errors."""
+        depth, line = 0, self.line
+        for path, at in self._lines() if keys else ():
+            if len(path) > depth and path == keys[: len(path)]:
+                depth, line = len(path), at
+                if depth == len(keys):
+                    break
+        return f"{self.path}:{line}"
+
+
+def read_documents(path: Path) -> Iterator[Document]:
+    """Yield a file's documents in order. A name that does not tell the format is read as JSON if it starts as JSON."""
+    text = read_text(path)
+    name = path.name.lower().removesuffix(".gz")
+    is_json = name.endswith((".json", ".jsonl", ".ndjson")) or (
+        not name.endswith((".yaml", ".yml")) and text.lstrip().startswith(("{", "["))
+    )
+    try:
+        if is_json:
+            for data, line, source in read_json(text):
+                yield Document(data, path, line, partial(json_lines, source, line))
+        else:
+            for data, line in read_yaml(text):
+                yield Document(data, path, line, partial(yaml_lines, text, line))
+    except Fault as fault:
+        raise InputError(f"{path}:{fault.line}: {fault.cause}") from None
