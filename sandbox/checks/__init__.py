@@ -1,0 +1,1 @@
+"""Episode and trace to verdict."""

@@ -1,0 +1,75 @@
+"""A referee applies one set of rules to one rollout. The rollout has the loop; every decision is made here."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+from sandbox.calls import Call, Reply, Result, failed
+from sandbox.checks.verdict import Failure, Trace, TurnVerdict
+from sandbox.episode.base import Episode, Turn
+from sandbox.episode.toolset import Toolset
+from sandbox.episode.user import Answer, User
+from sandbox.errors import suggest
+from sandbox.formats import parse
+from sandbox.world.world import World
+
+
+class Referee(ABC):
+    """Only `check` has no default. Keep state in immutable attributes, or extend `fork`."""
+
+    @abstractmethod
+    def check(self, trace: Trace, world: World) -> TurnVerdict:
+        """Grade the turn that has just ended or run out."""
+
+    def read(self, action: object, tools: Toolset) -> Reply:
+        """Find the calls in an action. This never raises and changes nothing."""
+        return parse(action, tools.schemas)
+
+    def run(self, call: Call, turn: Turn, world: World) -> Result:
+        """Execute a call."""
+        if call.name not in turn.tools.by_name:
+            return unknown_tool(call.name, turn.tools)
+        return world.call(call.name, call.arguments)
+
+    def budget(self, turn: int) -> int:
+        """Return how many calls a turn allows. One more is refused, and the episode is truncated."""
+        return sys.maxsize
+
+    def halts(self, trace: Trace) -> bool:
+        """Say whether the step just executed truncates the episode for a reason other than the budget."""
+        return False
+
+    def hear(self, text: str, trace: Trace, world: World, user: User) -> Answer | None:
+        """Return what the user says to a reply without calls, or None if that reply ends the turn."""
+        return None
+
+    def partial(self, trace: Trace, world: World) -> float:
+        """Return the progress, below 1, that the open turn has made."""
+        return 0.0
+
+    def unfinished(self, trace: Trace, failures: Sequence[Failure]) -> Sequence[Failure]:
+        """Return the failures of a rollout that has turns left to play."""
+        return failures or [Failure(trace.turn + 1, "unfinished", "the conversation stops before this turn is over")]
+
+    def fork(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+
+class RefereedEpisode(Episode):
+    """An episode with rules of its own, such as a benchmark's."""
+
+    @abstractmethod
+    def referee(self, rules: str) -> Referee:
+        """Return a fresh referee for `official` or `strict` rules."""
+
+
+def call_budget(gold_calls: int) -> int:
+    return 2 * gold_calls + 6
+
+
+def unknown_tool(name: str, tools: Toolset) -> Result:
+    hint = suggest(name, tools.by_name) or " Use one of the tools on offer."
+    return failed("unknown_tool", f'There is no tool "{name[:200]}".{hint}')

@@ -1,0 +1,54 @@
+"""What a rollout needs of an episode, whether it is one of ours or a benchmark's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+from sandbox.calls import Call, Message
+from sandbox.episode.toolset import Toolset
+from sandbox.world.world import Origin, World
+
+GoldStep = tuple[Call, ...] | str
+"""Calls made together, or words."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One request by the user, as the agent meets it."""
+
+    messages: tuple[Message, ...]
+    """What opens the turn, in OpenAI's chat shape, with text as `content`."""
+    tools: Toolset
+    gold: tuple[GoldStep, ...]
+    """The steps that pass the turn, its closing words included."""
+    executed: bool = True
+    """False for a matched turn: nothing runs, and the agent's first action ends it."""
+    new_conversation: bool = False
+    """Whether `messages` replace the chat so far, rather than continue it."""
+    now: datetime | None = None
+
+
+class Episode(ABC):
+    """A task of one or more turns. It never changes, is shared between envs and threads, and pickles."""
+
+    id: str
+    suite: str = ""
+    """Such as `core` or `bfcl/multi_turn_base`."""
+    labels: Mapping[str, Sequence[str]] = {}
+    """What reports group by, such as `app` and `pattern`."""
+
+    @abstractmethod
+    def turns(self, rules: str) -> Sequence[Turn]:
+        """Return the turns. Every reset asks, so work them out once."""
+
+    def world(self) -> World:
+        """Return a fresh starting world."""
+        return World(Origin({}, {}, {}))
+
+    def __repr__(self) -> str:
+        return f"<Episode {self.id}>"
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self

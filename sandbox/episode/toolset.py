@@ -1,0 +1,67 @@
+"""The tools on offer in a turn, and the cheap private copy of them that each observation carries."""
+
+import marshal
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+from sandbox.calls import Json
+
+
+class Toolset:
+    """Tool schemas in OpenAI's shape, shared between rollouts and never changed."""
+
+    def __init__(self, schemas: Iterable[dict[str, Json]] = ()) -> None:
+        self.schemas = tuple(schemas)
+        self.by_name: dict[str, dict[str, Json]] = {each["function"]["name"]: each for each in self.schemas}
+
+    def copy(self) -> list[dict[str, Json]]:
+        """Return the schemas as an ordinary list that the caller may change."""
+        schemas: list[dict[str, Json]] = marshal.loads(self._bytes)
+        return schemas
+
+    def observed(self) -> list[dict[str, Json]]:
+        """Return a list that copies the schemas when it is first looked into."""
+        listed = _CopiedOnUse(self.schemas)
+        listed.source = self
+        return listed
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        return marshal.dumps(list(self.schemas), 2)  # version 2 shares no object between two places
+
+
+class _CopiedOnUse(list[dict[str, Json]]):
+    """Copying forty schemas costs ten steps, and most steps never read them."""
+
+    __slots__ = ("source",)
+    source: Toolset | None
+
+    def own(self) -> None:
+        source = getattr(self, "source", None)
+        if source is not None:
+            self.source = None
+            list.__init__(self, source.copy())
+
+    def __radd__(self, other: list[Any]) -> list[Any]:
+        return other + list(self)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return list, (list(self),)
+
+
+def _owning(method: Callable[..., Any]) -> Callable[..., Any]:
+    def call(self: _CopiedOnUse, *arguments: Any, **named: Any) -> Any:
+        for each in (self, *arguments):
+            if isinstance(each, _CopiedOnUse):
+                each.own()
+        return method(self, *arguments, **named)
+
+    return call
+
+
+for _name in (
+    *("__add__", "__delitem__", "__getitem__", "__iadd__", "__imul__", "__iter__", "__mul__", "__reversed__"),
+    *("__rmul__", "__setitem__", "append", "clear", "copy", "extend", "insert", "pop", "remove", "reverse", "sort"),
+):
+    setattr(_CopiedOnUse, _name, _owning(getattr(list, _name)))
