@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from sandbox import App, Day, FreeText, Id, Page, PageNumber, Row, Table, ToolError, paged, tool
 
@@ -25,6 +25,12 @@ def _email(written: str) -> str:
 
 Phone = Annotated[str, Field(max_length=40), AfterValidator(_phone)]
 Email = Annotated[str, Field(max_length=200), AfterValidator(_email)]
+Emails = Annotated[
+    tuple[Email, ...],
+    Field(max_length=50),
+    BeforeValidator(lambda written: written.split(",") if isinstance(written, str) else written),
+    AfterValidator(lambda emails: tuple(sorted(set(emails)))),
+]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Detail = Literal["phone", "email", "address", "company", "relationship", "birthday", "note"]
 
