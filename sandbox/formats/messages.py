@@ -1,0 +1,108 @@
+"""Providers' messages, responses and SDK objects, taken apart into text and calls."""
+
+from collections.abc import Mapping
+
+from sandbox import limits
+from sandbox.calls import Call, Json
+from sandbox.formats.literals import CUT_OFF
+from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, Draft, draft_of
+from sandbox.formats.plain import TOO_LONG, TOO_MANY_CALLS, TOO_MANY_VALUES, Broken, quoted
+
+_CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
+_REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning", "reasoning_text")
+_STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "status")
+_STOPPED_SHORT = ("length", "max_tokens", "MAX_TOKENS", "incomplete")
+_SHAPES = 'Send text, an assistant message, or a call like {"name": "tool_name", "arguments": {...}}.'
+_DEPTH = 12
+
+
+class Parts:
+    """The texts and unchecked calls in an output. After a `Broken`, it holds those that were found first."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.drafts: list[Draft] = []
+        self._visits = self._characters = 0
+
+    def take(self, value: object, depth: int = 0, *, is_content: bool = False) -> None:
+        self._visits += 1
+        if self._visits > limits.ACTION_VALUES or depth > _DEPTH:
+            raise Broken(TOO_MANY_VALUES if depth <= _DEPTH else f"The reply is nested too deeply. {_SHAPES}")
+        value = _unwrapped(value)
+        if isinstance(value, Call):
+            self._call(Draft(*value))
+        elif isinstance(value, Mapping):
+            count = len(self.drafts)
+            self._mapping(value, depth + 1)
+            if len(self.drafts) > count:
+                self._check_stop(value)
+        elif isinstance(value, list | tuple):
+            for item in value:
+                self.take(item, depth + 1, is_content=is_content)
+        elif is_content and isinstance(value, str):
+            self._characters += len(value)
+            if self._characters > limits.ACTION_CHARACTERS:
+                raise Broken(TOO_LONG)
+            self.texts.append(value)
+        else:
+            kind = "null" if value is None else quoted(type(value).__name__)
+            raise Broken(f"The reply holds {kind} where a call or a message should be. {_SHAPES}")
+
+    def _mapping(self, value: Mapping[str, Json], depth: int) -> None:
+        kind = value.get("type")
+        if kind in _REASONING_TYPES or value.get("thought") is True or "reasoningContent" in value:
+            return
+        if kind in _CALL_TYPES:
+            self._call(draft_of(value, strict=False))
+        elif "role" in value or "parts" in value or "tool_calls" in value:
+            self._message(value, depth)
+        elif (choices := value.get("choices", value.get("candidates"))) is not None:
+            if not isinstance(choices, list | tuple) or len(choices) != 1:
+                raise Broken("A response must hold exactly one choice. Send one of its messages.")
+            self.take(choices[0], depth)
+        elif _is_call(value):
+            if kind not in (None, "tool", "call"):
+                self._call(draft_of(value, strict=False)._replace(flaw="Only the function tools on offer can be run."))
+            else:
+                self._call(draft_of(value, strict=False))
+        elif key := next((key for key in ("text", "refusal", "content") if value.get(key) is not None), None):
+            self.take(value[key], depth, is_content=True)
+        elif key := next((key for key in ("message", "output") if value.get(key) is not None), None):
+            self.take(value[key], depth)
+        elif not any(key in value for key in ("content", "text", "thoughtSignature", "thought_signature")):
+            raise Broken(f"An object in the reply is neither a call nor a message. {_SHAPES}")
+
+    def _message(self, message: Mapping[str, Json], depth: int) -> None:
+        if message.get("role") not in ("assistant", "model", None):
+            raise Broken('Only a message with the role "assistant" can be sent.')
+        for key in ("content", "parts", "refusal"):
+            if message.get(key) is not None:
+                self.take(message[key], depth, is_content=True)
+        calls = message.get("tool_calls") or []
+        calls = list(calls[: limits.ACTION_CALLS + 1]) if isinstance(calls, list | tuple) else [calls]
+        for call in map(_unwrapped, calls + [message["function_call"]] if message.get("function_call") else calls):
+            if isinstance(call, Call):
+                self._call(Draft(*call))
+            else:
+                self._call(draft_of(call, strict=False) if isinstance(call, Mapping) else Draft(None, None))
+
+    def _call(self, draft: Draft) -> None:
+        self.drafts.append(draft)
+        if len(self.drafts) > limits.ACTION_CALLS:
+            raise Broken(TOO_MANY_CALLS)
+
+    def _check_stop(self, value: Mapping[str, Json]) -> None:
+        """Providers hand over what there is of a call that the token limit cut. Only whole JSON text shows its end."""
+        last = self.drafts[-1]
+        is_text = isinstance(last.arguments, str) and last.arguments.strip()
+        if not is_text and any(value.get(key) in _STOPPED_SHORT for key in _STOP_KEYS):
+            self.drafts[-1] = last._replace(flaw=CUT_OFF)
+
+
+def _unwrapped(value: object) -> object:
+    dump = None if isinstance(value, dict | list | str) else getattr(value, "model_dump", None)
+    return dump() if dump else value
+
+
+def _is_call(value: Mapping[str, Json]) -> bool:
+    return any(value.get(key) is not None for key in (*NAME_KEYS, *WRAPPER_KEYS, *ARGUMENT_KEYS))
