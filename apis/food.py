@@ -116,7 +116,7 @@ class Food(App):
         items: Portions,
         deliver_to: Words,
         deliver_at: Moment | None = None,
-        tip: Price = ZERO,
+        tip: Price | None = None,
         note: Words = "",
         card_id: str | None = None,
     ) -> dict[str, Any]:
@@ -131,7 +131,7 @@ class Food(App):
             card_id: The wallet card to pay with, if not the default one.
         """
         quote = self._quote(items, deliver_to, deliver_at)
-        if tip > 100:
+        if (tip := tip or ZERO) > 100:
             raise ToolError("`tip` is at most 100.00.")
         order = self.orders.add(**quote | {"total": quote["total"] + tip}, tip=tip, note=note)
         self.wallet.charge(self.restaurants[order.restaurant].name, order.total, order.id, card_id)
