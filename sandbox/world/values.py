@@ -43,7 +43,9 @@ def _local(moment: datetime, info: ValidationInfo) -> datetime:
         return moment
     if info.context is None:
         raise ValueError("write the local time, without an offset")
-    return moment.astimezone(info.context.zone).replace(tzinfo=None)
+    local = moment.astimezone(info.context.zone).replace(tzinfo=None)
+    _near(local)
+    return local
 
 
 Money = Annotated[Decimal, AfterValidator(_cents), WithJsonSchema({"type": "number"})]
