@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-# Six times the longest accepted value. It keeps the lazy patterns below quick on any text.
+# Far longer than any accepted number or collection. It keeps the lazy patterns below quick on any text.
 _CHARACTERS = 2_000
 _WHOLE = r"(-?\d+)"
 _DECIMAL = r"(-?\d+(?:\.\d+)?)"
@@ -23,7 +23,7 @@ _NUMBERS: Mapping[tuple[str, str], tuple[str, Callable[[str], Any]]] = {
 }
 _BOOLEANS = {"true": True, "false": False}
 _NEW_LIST = r"new\s+ArrayList<\w*>\("
-_NEW_MAP = r"(?s)new\s+HashMap<.*?>\s*+\(\)"
+_NEW_MAP = r"new\s+HashMap<.*?>\s*+\(\)"
 _ROWS = r"\s*+\[(?>\]\s*+,\s*+\[|.)*?\]\s*+"
 
 
@@ -73,7 +73,7 @@ def _java_list(text: str, item: str) -> Any:
 
 
 def _java_map(text: str) -> Any:
-    if match := re.search(_NEW_MAP + r"\s*+\{([^}]*+)\}", text):
+    if match := re.search(_NEW_MAP + r"\s*+\{([^}]*+)\}", text, re.DOTALL):
         pairs = re.findall(r'put\("(.*?)",\s*+([^)\n]*+)\)', match[1])
         return {key: _guessed(value.strip(), "java") for key, value in pairs}
     return {} if re.search(_NEW_MAP, text) else text
@@ -99,7 +99,8 @@ def _javascript_object(text: str) -> Any:
     found, rest = {}, match[1]
     while ":" in (rest := rest.lstrip(":")):
         key, _, rest = rest.partition(":")
-        value, *more = (each.strip() for each in re.split(r",(?=[^,]+:)", rest, maxsplit=1))
+        value, *more = re.split(r",(?=[^,]+:)", rest, maxsplit=1)
+        value = value.strip()
         listed = value.startswith("[") and value.endswith("]")
         parsed = _javascript_array(value) if listed else _guessed(value.strip("\"'").strip(), "javascript")
         found[key.strip().strip("\"'")] = parsed
