@@ -97,7 +97,7 @@ class Clock(App):
 
     @tool
     def set_alarm(self, time: TimeOfDay, days: Weekdays = (), label: Label = "") -> dict[str, Any]:
-        """Set an alarm. If there already is one with this time and these days, that one is switched on instead.
+        """Set an alarm. One that already has this time and these days is switched on instead, and keeps its label.
 
         Args:
             time: The 24-hour local time, such as 06:45.
@@ -105,7 +105,7 @@ class Clock(App):
             label: What the alarm is for.
         """
         for twin in self.alarms.where(time=time, days=days):
-            return self.update_alarm(twin.id, label=label or None, enabled=True)
+            return self.update_alarm(twin.id, label=twin.label or label, enabled=True)
         once_at = None if days else self._next(time, days)
         return self._shown_alarm(self.alarms.add(time=time, days=days, label=label, once_at=once_at))
 

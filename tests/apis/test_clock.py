@@ -31,7 +31,7 @@ def test_a_one_off_alarm_is_off_after_ringing_and_can_be_set_again(phone):
 
 def test_setting_an_existing_alarm_is_the_same_as_switching_it_on(phone):
     twin = phone.fork()
-    phone.set_alarm(time="6:00", days=["thu", "mon", "thu"])
+    phone.set_alarm(time="6:00", days=["thu", "mon", "thu"], label="Jogging")
     twin.update_alarm(alarm_id="al83", enabled=True)
     assert phone.world.changes() == twin.world.changes() != []
 
@@ -79,6 +79,7 @@ def test_completing_a_repeating_reminder_skips_the_dates_already_missed(phone, r
 
 def test_a_reminder_cannot_be_set_in_the_past_or_repeat_without_a_date(phone):
     assert "past" in phone.refused("add_reminder", title="Tea", due="2031-03-04T09:00")
+    assert "2200" in phone.refused("add_reminder", title="Tea", due="2200-12-31T23:59-12:00")
     assert "`due`" in phone.refused("update_reminder", reminder_id="rm21", repeat="daily")
 
 
