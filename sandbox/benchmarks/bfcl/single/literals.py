@@ -99,7 +99,7 @@ def _javascript_object(text: str) -> Any:
     found, rest = {}, match[1]
     while ":" in (rest := rest.lstrip(":")):
         key, _, rest = rest.partition(":")
-        value, *more = re.split(r",(?=[^,]+:)", rest, maxsplit=1)
+        value, *more = re.split(r",\s*(?=[^,]+:)", rest, maxsplit=1)
         value = value.strip()
         listed = value.startswith("[") and value.endswith("]")
         parsed = _javascript_array(value) if listed else _guessed(value.strip("\"'").strip(), "javascript")
