@@ -44,6 +44,7 @@ def shipping_terms(shipping: Shipping, goods: Decimal) -> tuple[Decimal, timedel
 class ShopLogin(Row):
     email: str = ""
     password: str = ""
+    texted_code: str | None = None
     signed_in: Incidental[bool] = True
 
 
@@ -120,17 +121,18 @@ class Shop(App):
 
         Args:
             email: The address of the user's shop account.
-            password: Its password, exactly as the user gave it.
+            password: Its password, or the latest verification code that the shop texted to the user.
         """
         self.settings.require_network()
-        if (email.strip().casefold(), password) != (self.login.row.email.casefold(), self.login.row.password):
+        login = self.login.row
+        if email.strip().casefold() != login.email.casefold() or password not in (login.password, login.texted_code):
             raise ToolError("Wrong email or password. Ask the user for them; do not guess.")
-        return self.login.update(signed_in=True).model_dump(exclude={"password"})
+        return self.login.update(signed_in=True).model_dump(include={"email", "signed_in"})
 
     @tool
     def sign_out_of_shop(self) -> dict[str, Any]:
         """Sign out of the online shop. The cart is kept."""
-        return self.login.update(signed_in=False).model_dump(exclude={"password"})
+        return self.login.update(signed_in=False).model_dump(include={"email", "signed_in"})
 
     @tool(read_only=True)
     def search_products(

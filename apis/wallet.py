@@ -1,5 +1,6 @@
 """Bank accounts and cards. Every change of a balance has its line in a ledger that only grows."""
 
+import re
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Any, Literal
 
@@ -22,10 +23,11 @@ def cents(amount: Decimal) -> Decimal:
 
 
 def mentions(query: str, *texts: str) -> bool:
-    """Tell whether the texts hold every word of a search, whatever its case or plural."""
+    """Tell whether the texts hold every word of a search, whatever its case or plural. 8 is not found in 48."""
     text = " ".join(texts).casefold()
     words = query.casefold().replace(",", " ").split()
-    return all((word.removesuffix("s") if len(word) > 3 else word) in text for word in words)
+    stems = (word.removesuffix("s") if len(word) > 3 else word for word in words)
+    return all(stem in (re.findall(r"\d+", text) if stem.isdecimal() else text) for stem in stems)
 
 
 class BankAccount(Row):
