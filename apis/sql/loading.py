@@ -1,0 +1,158 @@
+"""A world's data as a database's bytes: from SQL, CSV, JSON, inline rows or a SQLite file."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sandbox import InputError
+from sandbox.apis.sql.connection import Connection, SqlError
+from sandbox.apis.sql.syntax import Statement, fold, quote, split
+from sandbox.reading import read_documents, read_table, read_text
+
+MAX_BYTES = 128 << 20
+LOADING_TIME = datetime(2031, 1, 1)
+_MAGIC = b"SQLite format 3\0"
+_SKIPPED = ("begin", "commit", "end", "pragma", "vacuum")  # what dumps wrap their content in
+_FORMS = "a file (.sql, .csv, .json or SQLite), a mapping with `script` and `tables`, or a list of these"
+
+
+def build(data: Any, folder: Path) -> Connection:
+    """Return a connection to the database that `data` describes."""
+    sources = list(data) if isinstance(data, list) else [] if data is None else [data]
+    connection = _open(folder / sources[0]) if sources and isinstance(sources[0], str) else None
+    if connection is None:
+        connection = Connection(b"", MAX_BYTES)
+    else:
+        del sources[0]
+    connection.own("PRAGMA foreign_keys = OFF")  # rows may come before those that they point to
+    for source in sources:
+        if isinstance(source, str):
+            _add_file(connection, folder / source)
+        elif isinstance(source, dict) and source.keys() <= {"script", "tables"}:
+            if not isinstance(source.get("script", ""), str):
+                raise InputError("`script` holds SQL as text.")
+            _add_script(connection, source.get("script", ""), "script")
+            _add_tables(connection, source.get("tables", {}), folder, "tables")
+        else:
+            raise InputError(f"a database is {_FORMS}, not {str(source)[:80]}.")
+    return connection
+
+
+def _open(path: Path) -> Connection | None:
+    """Open a copy of a SQLite file. Any other file is left to the readers, which also say why it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(_MAGIC)) != _MAGIC:
+                return None
+            image = _MAGIC + file.read(MAX_BYTES)
+    except (OSError, ValueError):
+        return None
+    if len(image) > MAX_BYTES:
+        raise InputError(f"{path}: the database is over {MAX_BYTES:,} bytes. Use a part of it.")
+    log = path.with_name(path.name + "-wal")
+    if log.is_file() and log.stat().st_size:
+        raise InputError(f"{path}: some changes are still in {log.name}. Close the program that has the file open.")
+    try:
+        # Bytes 18 and 19 choose write-ahead logging, which a database in memory cannot use.
+        connection = Connection(image[:18] + b"\1\1" + image[20:], MAX_BYTES)
+        connection.own("PRAGMA ignore_check_constraints = ON")
+        if (verdict := connection.own("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise sqlite3.DatabaseError(verdict)
+        connection.own("PRAGMA ignore_check_constraints = OFF")
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: SQLite cannot use this file ({error}). Save it again.") from None
+    return connection
+
+
+def _add_file(connection: Connection, path: Path) -> None:
+    name, _, suffix = path.name.removesuffix(".gz").rpartition(".")
+    if suffix.lower() == "sql":
+        _add_script(connection, read_text(path), str(path))
+    elif suffix.lower() in ("csv", "tsv"):
+        _add_table(connection, name, path)
+    elif suffix.lower() in ("json", "jsonl", "ndjson"):
+        found = [document.data for document in read_documents(path)]
+        whole = found[0] if len(found) == 1 and suffix.lower() == "json" else found
+        if isinstance(whole, list):
+            _add_rows(connection, name, whole, str(path))
+        else:
+            _add_tables(connection, whole, None, str(path))
+    elif path.is_file():
+        raise InputError(f"{path}: name a .sql, .csv or .json file, or a SQLite file, which must come first.")
+    else:
+        raise InputError(f"{path}: there is no such file. A database is {_FORMS}.")
+
+
+def _add_script(connection: Connection, script: str, where: str) -> None:
+    _run(connection, [each for each in split(script) if each.verb not in _SKIPPED], f"{where}:")
+
+
+def _add_tables(connection: Connection, tables: Any, folder: Path | None, where: str) -> None:
+    """Add tables by name. Only a world's own data has a `folder`: a file that it names cannot name others."""
+    if not isinstance(tables, dict):
+        raise InputError(f"{where}: give a list of rows under each table's name.")
+    for name, rows in tables.items():
+        if isinstance(rows, str) and folder is not None:
+            _add_table(connection, name, folder / rows)
+        else:
+            _add_rows(connection, name, rows, f"{where}: {name}")
+
+
+def _add_table(connection: Connection, table: str, path: Path) -> None:
+    sheet = read_table(path)
+    if not _exists(connection, table):
+        _create(connection, table, sheet.rows or [dict.fromkeys(sheet.columns)], str(path))
+    _insert(connection, table, zip(sheet.lines, sheet.rows, strict=True), f"{path}:")
+
+
+def _add_rows(connection: Connection, table: str, rows: Any, where: str) -> None:
+    if not isinstance(rows, list) or not all(isinstance(row, dict) and row for row in rows):
+        raise InputError(f"{where}: a table is a list of rows, each a mapping from column to value.")
+    rows = [{column: _cell(value) for column, value in row.items()} for row in rows]
+    if not _exists(connection, table):
+        if not rows:
+            raise InputError(f"{where}: a table with no rows needs a CREATE TABLE in `script`.")
+        _create(connection, table, rows, where)
+    _insert(connection, table, enumerate(rows, 1), f"{where}, row ")
+
+
+def _exists(connection: Connection, table: str) -> bool:
+    return any(fold(name) == fold(table) for (name,) in connection.own("SELECT name FROM sqlite_master"))
+
+
+def _create(connection: Connection, table: str, rows: list[dict[str, Any]], where: str) -> None:
+    """Create a table whose types fit the rows. A column `id` that tells them apart is its primary key."""
+    import sqlite_utils
+
+    types = sqlite_utils.suggest_column_types(rows)
+    ids = {row.get("id") for row in rows} - {None}
+    builder = sqlite_utils.Database(memory=True, execute_plugins=False)
+    sql = builder.create_table_sql(table, types, pk="id" if len(ids) == len(rows) else None)
+    builder.close()
+    # Without AUTOINCREMENT a deleted id is issued again, and the order of a delete and an insert would matter.
+    sql = re.sub(r"(?m)^ +.id. INTEGER PRIMARY KEY", r"\g<0> AUTOINCREMENT", sql)
+    _run(connection, [Statement(sql.strip())], f"{where}:")
+
+
+def _insert(connection: Connection, table: str, rows: Iterable[tuple[int, dict[str, Any]]], where: str) -> None:
+    statements = []
+    for line, row in rows:
+        sql = f"INSERT INTO {quote(table)} ({', '.join(map(quote, row))}) VALUES ({', '.join('?' * len(row))})"
+        statements.append(Statement(sql, tuple(row.values()), line))
+    _run(connection, statements, where)
+
+
+def _cell(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def _run(connection: Connection, statements: list[Statement], where: str) -> None:
+    try:
+        connection.run(statements, "load", LOADING_TIME)
+    except SqlError as error:
+        raise InputError(f"{where}{statements[error.index].line}: {error}.") from None
+    connection.finish(keep=True)
