@@ -63,30 +63,6 @@ class Contacts(App):
             raise ToolError(f'{len(found)} contacts match "{who[:200]}": {listed}. Say which one.')
         return found[0]
 
-    def phone_of(self, who: str) -> str:
-        """Return a number in its stored form, or the number of the contact that `who` names."""
-        try:
-            return _phone(who)
-        except ValueError as cause:
-            if who not in self.contacts and not any(map(str.isalpha, who)):
-                raise ToolError(f'"{who[:200]}" is not a whole number: {cause}.') from None
-        contact = self.resolve(who)
-        if contact.phone is None:
-            raise ToolError(f"{contact.name} has no phone number in the contacts.")
-        return contact.phone
-
-    def email_of(self, who: str) -> str:
-        """Return an email address in its stored form, or the address of the contact that `who` names."""
-        if "@" in who:
-            try:
-                return _email(who)
-            except ValueError as cause:
-                raise ToolError(f'"{who[:200]}" is not a bare address: {cause}.') from None
-        contact = self.resolve(who)
-        if contact.email is None:
-            raise ToolError(f"{contact.name} has no email address in the contacts.")
-        return contact.email
-
     @tool(read_only=True)
     def find_contacts(
         self, name: Line | None = None, query: Line | None = None, favorites_only: bool = False, page: PageNumber = 1

@@ -111,7 +111,7 @@ class Calendar(App):
         until: Day | None = None,
         count: Annotated[int, Field(ge=1, le=999)] | None = None,
     ) -> Shown:
-        """Put an event in the calendar. The result lists any events that its first occurrence overlaps.
+        """Put an event in the calendar. The result lists any events that it next overlaps.
 
         Args:
             title: What the event is called.
@@ -295,8 +295,8 @@ class Calendar(App):
         moved = convert(new["start"], self.zone, series.zone)
         if moved.date() not in series:
             raise ToolError(
-                f'"{event.title}" does not happen on {moved.date()}. To move one occurrence, give `occurrence`. To move '
-                "the series to other days, end it with `delete_event` and create another."
+                f'"{event.title}" does not happen on {moved.date()}. To move one occurrence, give `occurrence`. '
+                "To move the series to other days, end it with `delete_event` and create another."
             )
         first = datetime.combine(series.first, moved.time())
         return {**span(first, None, new["end"] - new["start"], False, series.zone, self.zone)}
