@@ -26,14 +26,14 @@ class Pin(NamedTuple):
     """One file at one commit."""
 
     commit: str
-    sha256: str
+    checksum: str
     path: str
     digest: Callable[[bytes], str] = sha256
     """What gives the hash, for a file of which only a part is pinned and used."""
 
     def is_in(self, folder: Path) -> bool:
         try:
-            return self.digest((folder / self.path).read_bytes()) == self.sha256
+            return self.digest((folder / self.path).read_bytes()) == self.checksum
         except OSError:
             return False
 
@@ -75,7 +75,7 @@ def fetch(name: str, repository: str, pins: Sequence[Pin]) -> Path:
 
 def version(files: Iterable[Path], pins: Sequence[Pin]) -> str:
     """Name some data by its commits where all of it is pinned, and else by its own hash."""
-    commits = {pin.sha256: pin.commit[:7] for pin in pins}
+    commits = {pin.checksum: pin.commit[:7] for pin in pins}
     hashes = sorted(sha256(file.read_bytes()) for file in files)
     if all(each in commits for each in hashes):
         return "+".join(sorted({commits[each] for each in hashes}))
@@ -94,8 +94,8 @@ def _download(repository: str, pin: Pin) -> bytes:
             content: bytes = response.read(_BYTES)
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(f"{url} could not be fetched ({error}). {advice}") from None
-    if pin.digest(content) != pin.sha256:
-        raise InputError(f"{url} came cut off or changed: its sha256 is not {pin.sha256}. {advice}")
+    if pin.digest(content) != pin.checksum:
+        raise InputError(f"{url} came cut off or changed: its sha256 is not {pin.checksum}. {advice}")
     return content
 
 

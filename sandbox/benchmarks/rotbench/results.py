@@ -75,7 +75,7 @@ def _answered(path: Path, rows: Sequence[_Row], suites: Mapping[str, list[Case]]
 def _named(path: Path, words: Sequence[str]) -> str | None:
     """Return the one word that the file's name holds, or else its folder's name."""
     for name in (path.name, path.absolute().parent.name):
-        if len(found := set(re.findall("[a-z]+", name.lower())).intersection(words)) == 1:
+        if len(found := set(words).intersection(re.findall("[a-z]+", name.lower()))) == 1:
             return found.pop()
     return None
 
