@@ -2,7 +2,14 @@
 
 from pathlib import Path as _Path
 
+from sandbox.calls import Call, Reply
+from sandbox.checks.verdict import Failure, Verdict
+from sandbox.env import ToolsEnv, make
+from sandbox.episode.base import Episode
+from sandbox.episode.user import Answer, Slot, User
 from sandbox.errors import InputError, ToolError
+from sandbox.formats import parse
+from sandbox.suites import load
 from sandbox.world.app import App
 from sandbox.world.hosted import host
 from sandbox.world.row import Exact, FreeText, Id, Ignored, Incidental, Key, Ref, Row, Unordered
@@ -17,11 +24,15 @@ if not (_Path(__file__).parent / "apis").is_dir() and (_checkout / "pyproject.to
     __path__.append(str(_checkout))
 
 __all__ = [
+    "Answer",
     "App",
+    "Call",
     "Change",
     "Compare",
     "Day",
+    "Episode",
     "Exact",
+    "Failure",
     "FreeText",
     "Id",
     "Ignored",
@@ -33,14 +44,22 @@ __all__ = [
     "Page",
     "PageNumber",
     "Ref",
+    "Reply",
     "Row",
     "Shape",
     "Single",
+    "Slot",
     "Store",
     "Table",
     "ToolError",
+    "ToolsEnv",
     "Unordered",
+    "User",
+    "Verdict",
     "host",
+    "load",
+    "make",
     "paged",
+    "parse",
     "tool",
 ]

@@ -11,12 +11,12 @@ from sandbox.checks.rules import FiveRules
 from sandbox.checks.verdict import Failure, Step, Trace, TurnVerdict, Verdict
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
-from sandbox.episode.user import Answer, ScriptedUser, User
+from sandbox.episode.user import SCRIPTED, Answer, User
 from sandbox.errors import InputError
 from sandbox.formats import assistant_message, broken_ids
 from sandbox.perturb import NOISE_LEVELS, Disguise, disguise, fault
 
-_SCRIPTED = ScriptedUser()
+CONVERSATION_FORMAT = 1
 _OVER_BUDGET = failed("budget_exceeded", "This turn has used all of its calls, so this one was not run.")
 
 
@@ -48,10 +48,10 @@ class Rollout:
     def __init__(
         self,
         episode: Episode,
-        settings: Settings = Settings(),  # noqa: B008 (frozen)
+        settings: Settings = Settings(),
         seed: int = 0,
         *,
-        user: User = _SCRIPTED,
+        user: User = SCRIPTED,
         referee: Referee | None = None,
     ) -> None:
         self.episode, self.settings, self.seed, self._user = episode, settings, seed, user
@@ -112,6 +112,12 @@ class Rollout:
         calls = [{"name": call.name, "arguments": copy.deepcopy(call.arguments)} for call in self.as_offered(step)]
         return calls[0] if len(calls) == 1 else calls
 
+    def follow_gold(self) -> "Rollout":
+        """Play gold to the end."""
+        while not self.done:
+            self.step(self.gold())
+        return self
+
     def as_offered(self, calls: Sequence[Call]) -> Sequence[Call]:
         """Return calls as they are written under this rollout's noise."""
         return [self._disguise.outward(call) for call in calls] if self._disguise else calls
@@ -142,6 +148,22 @@ class Rollout:
         """Return the whole conversation in OpenAI's chat shape."""
         return [message for _, message in self.transcript()]
 
+    def conversation(self) -> dict[str, Json]:
+        """Return the record that `score` grades again and fine-tuning libraries read."""
+        settings = self.settings
+        return {
+            "format": CONVERSATION_FORMAT,
+            "episode": self.episode.id,
+            "seed": self.seed,
+            "noise": settings.noise,
+            "faults": float(settings.faults),
+            "rules": settings.rules,
+            **({"distractors": settings.distractors} if settings.distractors else {}),
+            "messages": self.messages(),
+            "tools": self.tools.copy(),
+            "passed": self.passed,
+        }
+
     def transcript(self) -> Iterator[tuple[int, Message]]:
         """Yield each message with the index of its turn."""
         opened = issued = 0
@@ -161,15 +183,14 @@ class Rollout:
         twin.__dict__.update(self.__dict__)
         twin.world, twin.trace, twin._referee = self.world.fork(), self.trace.fork(), self._referee.fork()
         twin._verdicts, twin._openings = self._verdicts.copy(), self._openings.copy()
-        if self._user is not _SCRIPTED:
+        if self._user is not SCRIPTED:
             twin._user = copy.copy(self._user)
         return twin
 
     def __reduce__(self) -> Any:
         """Pickle the actions, not the state: replaying them is exact, and asks nothing of apps' own objects."""
         steps = [(step.reply, step.answer) for step in self.trace.steps]
-        user = None if self._user is _SCRIPTED else self._user
-        return _replayed, (self.episode, self.settings, self.seed, user, self._openings, steps)
+        return _replayed, (self.episode, self.settings, self.seed, self._user, self._openings, steps)
 
     def _advance(self, reply: Reply) -> list[Message]:
         trace = self.trace
@@ -243,7 +264,7 @@ class Rollout:
         self._budget = self._referee.budget(index)
         if turn.now is not None:
             self.world.now = turn.now
-        if self._user is not _SCRIPTED:
+        if self._user is not SCRIPTED:
             self._openings.append(self._user.open(turn.messages[-1]["content"]) if turn.messages else "")
 
     def _close_turn(self) -> list[Message]:
@@ -268,7 +289,7 @@ class Rollout:
         return self.opening(trace.turn)
 
     def _pay(self, verdict: TurnVerdict) -> None:
-        """Credit a turn. One that words alone pass waits for the next that needs calls, or shares the last one's fate."""
+        """Credit a turn. One that words alone pass shares the fate of the next that needs calls, or of the last."""
         self._partial = 0.0
         self._failed |= bool(verdict.failures)
         credit = float(not verdict.failures) if verdict.credit is None else verdict.credit
@@ -319,14 +340,14 @@ def _replayed(
     episode: Episode,
     settings: Settings,
     seed: int,
-    user: User | None,
+    user: User,
     openings: Sequence[str],
     steps: Sequence[tuple[Reply, Answer | None]],
 ) -> Rollout:
     recorded = _Recorded(openings, [answer for _, answer in steps if answer])
-    rollout = Rollout(episode, settings, seed, user=recorded if user else _SCRIPTED)
+    rollout = Rollout(episode, settings, seed, user=user if user is SCRIPTED else recorded)
     for reply, _ in steps:
         rollout.fresh = False
         rollout._advance(reply)
-    rollout._user = user or _SCRIPTED
+    rollout._user = user
     return rollout

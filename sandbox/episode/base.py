@@ -1,10 +1,11 @@
 """What a rollout needs of an episode, whether it is one of ours or a benchmark's."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from sandbox.calls import Call, Message
 from sandbox.episode.toolset import Toolset
@@ -47,8 +48,42 @@ class Episode(ABC):
         """Return a fresh starting world."""
         return World(Origin({}, {}, {}))
 
+    def release(self) -> None:  # noqa: B027 (optional)
+        """Drop whatever was worked out for playing, so that one pass over a large suite stays small."""
+
     def __repr__(self) -> str:
         return f"<Episode {self.id}>"
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
+
+
+class Endless(Sequence[Episode]):
+    """A stream of episodes, each made when it is asked for. Its length is only the range of its indexes."""
+
+    @abstractmethod
+    def make(self, index: int) -> Episode:
+        """Return the episode at an index, always the same one."""
+
+    @abstractmethod
+    def find(self, wanted: str) -> Episode:
+        """Return the episode with this id, or raise InputError."""
+
+    length = 2**31 - 1
+
+    def first(self, count: int) -> Self:
+        """Return the start of the stream, still made on demand."""
+        start = copy.copy(self)
+        start.length = count
+        return start
+
+    def __len__(self) -> int:
+        return self.length
+
+    @overload
+    def __getitem__(self, index: int) -> Episode: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Episode]: ...
+    def __getitem__(self, index: int | slice) -> Episode | Sequence[Episode]:
+        picked = range(len(self))[index]
+        return self.make(picked) if isinstance(picked, int) else [self.make(each) for each in picked]

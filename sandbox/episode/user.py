@@ -60,6 +60,12 @@ class ScriptedUser:
     def confirm(self, question: str) -> str:
         return "Yes, go ahead."
 
+    def __reduce__(self) -> str:
+        return "SCRIPTED"
+
+
+SCRIPTED = ScriptedUser()
+
 
 def _says(question: str, words: str) -> bool:
     words = re.escape(words.replace("_", " ").casefold())

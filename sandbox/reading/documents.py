@@ -25,13 +25,22 @@ class Document:
 
     def where(self, *keys: str | int) -> str:
         """Return `file:line` of the deepest node on a key path. It reads the text again, so keep it for errors."""
-        depth, line = 0, self.line
-        for path, at in self._lines() if keys else ():
+        depth, line = -1, self.line
+        for path, at in self._lines():
             if len(path) > depth and path == keys[: len(path)]:
                 depth, line = len(path), at
                 if depth == len(keys):
                     break
         return f"{self.path}:{line}"
+
+    def items(self) -> Iterator["Document"]:
+        """Yield the entries of a document that is a list, as documents."""
+        for index, data in enumerate(self.data):
+            yield Document(data, self.path, self.line, partial(_lines_under, self._lines, index))
+
+
+def _lines_under(lines: Callable[[], Iterator[tuple[Keys, int]]], index: int) -> Iterator[tuple[Keys, int]]:
+    return ((path[1:], line) for path, line in lines() if path[:1] == (index,))
 
 
 def read_documents(path: Path) -> Iterator[Document]:

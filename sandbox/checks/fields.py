@@ -1,0 +1,87 @@
+"""Whether two values of one field count as the same."""
+
+import unicodedata
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from sandbox.episode.values import TextRule
+from sandbox.world.store import Compare
+
+
+def canonical(value: Any, how: Compare | None = None) -> Hashable:
+    """Return a value in the form that is compared."""
+    inner = how if how is Compare.EXACT else None
+    if isinstance(value, str):
+        return value if inner else unicodedata.normalize("NFC", value.strip()).casefold()
+    if isinstance(value, BaseModel):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return frozenset((key, canonical(part, inner)) for key, part in value.items())
+    if isinstance(value, list | tuple):
+        parts = [canonical(part, inner) for part in value]
+        return frozenset((part, parts.count(part)) for part in parts) if how is Compare.UNORDERED else tuple(parts)
+    if isinstance(value, set | frozenset):
+        return frozenset(canonical(part, inner) for part in value)
+    return value if isinstance(value, Hashable) else repr(value)
+
+
+def rules_for(expected: Any, how: Compare | None, texts: Sequence[TextRule]) -> list[TextRule]:
+    """Return the rules whose examples gold wrote into this value, longest first."""
+    if not isinstance(expected, str):
+        return []
+    usable = (rule for rule in texts if rule.example.strip() and (how is Compare.FREE_TEXT or not rule.dictated))
+    found = (rule for rule in usable if rule.example.strip() in expected)
+    return sorted(found, key=lambda rule: (-len(rule.example), rule.dictated))
+
+
+def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, texts: Sequence[TextRule]) -> str | None:
+    """Describe how `got` falls short, or return None. `before` is `...` in a new row."""
+    if expected == got:
+        return None
+    plain = f"expected {shown(expected)}, got {shown(got)}"
+    if canonical(expected) == canonical(before) and how is not Compare.UNORDERED:
+        return plain  # gold left it alone, or changed nothing but its case
+    if canonical(expected, how) == canonical(got, how):
+        return None
+    rules = rules_for(expected, how, texts)
+    if not (rules or how is Compare.FREE_TEXT) or got == before:
+        return plain
+    if not expected:
+        return None if before is ... else plain  # a remark that gold did without is no harm in a new row
+    if not isinstance(got, str):
+        return plain
+    cause = _text_fault(expected, got, before if isinstance(before, str) else "", how, rules)
+    return cause and f"expected text like {shown(expected)}, which must {cause}, got {shown(got)}"
+
+
+def _text_fault(expected: str, got: str, before: str, how: Compare | None, rules: Sequence[TextRule]) -> str | None:
+    """What gold kept around its own words must be there, and the rest must keep the rules."""
+    kept, applied = [expected], []
+    for rule in rules:
+        parts = [part for piece in kept for part in piece.split(rule.example.strip())]
+        # A dictated word inside a longer text is chance, unless the rest is what was there already.
+        if len(parts) > len(kept) and not (rule.dictated and "".join(parts).strip() not in ("", before.strip())):
+            kept = parts
+            applied.append(rule)
+    if not applied:
+        kept = [before] if before in expected else []
+    rest = " ".join(got.split())
+    for piece in (" ".join(piece.split()) for piece in kept):
+        if piece not in rest:
+            return f"keep {shown(piece)}"
+        rest = rest.replace(piece, " ", 1) if piece else rest
+    if not rest.strip():
+        return "say something"
+    return next(filter(None, (rule.broken_by(rest) for rule in applied)), None)
+
+
+def shown(value: Any) -> str:
+    """Return a value as it is written in a failure."""
+    try:
+        text = to_json(value, fallback=repr, bytes_mode="hex").decode()
+    except ValueError:
+        text = ascii(value)
+    return text if len(text) <= 160 else f"{text[:100]}…{text[-50:]}"

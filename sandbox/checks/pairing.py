@@ -1,0 +1,121 @@
+"""Pairing the agent's new rows with gold's, one to one, whatever ids they were issued."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from pydantic import BaseModel
+
+from sandbox import limits
+from sandbox.world.store import Change
+
+Name = tuple[str, Hashable]
+"""A new row's kind and id."""
+Pairs = dict[Name, Hashable]
+"""For each of the agent's new rows, the id of gold's."""
+
+
+def name_of(change: Change) -> Name:
+    return change.shape.kind, change.key
+
+
+def translated(value: Any, kinds: Sequence[str], ids: Mapping[Name, Hashable]) -> Any:
+    """Return a reference field's value with new rows' ids replaced. `ids` has each under its kind and under `*`."""
+    if isinstance(value, BaseModel):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {key: translated(part, kinds, ids) for key, part in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        parts = [translated(part, kinds, ids) for part in value]
+        return parts if isinstance(value, list | tuple) else frozenset(parts)
+    return next((ids[kind, value] for kind in kinds if (kind, value) in ids), value)
+
+
+def search(
+    gold: Sequence[Change],
+    agent: Sequence[Change],
+    fixed: Sequence[tuple[Change, Change]],
+    signature: Callable[[Change], Hashable],
+    alike: Callable[[Change, Change], bool],
+    proves: Callable[[Pairs], bool],
+) -> Pairs | None:
+    """Find a pairing that `proves` accepts, within the cap on tries.
+
+    `fixed` are the two versions of each row that is not new. `signature` and `alike` look past references; following
+    those prunes the search, so that many look-alike parents and children cost no more than a few.
+    """
+    buckets: dict[Hashable, dict[Name, Change]] = defaultdict(dict)
+    for change in agent:
+        buckets[signature(change)][name_of(change)] = change
+    options = [buckets[signature(change)] for change in gold]
+    if len(gold) != len(agent) or not all(options):
+        return None
+    links = _Links(gold, agent)
+    if not all(links.join(expected, got) for expected, got in fixed):
+        return None
+    # Rows with few candidates go first, and then those that point at others, since they settle their targets too.
+    order = sorted(range(len(gold)), key=lambda at: (len(options[at]) > 1, -len(gold[at].shape.refs), len(options[at])))
+
+    def candidates(at: int) -> Iterator[Change]:
+        name, bucket = name_of(gold[at]), options[at]
+        settled = links.forward.get(name)
+        names = [settled] if settled else chain([name], (other for other in bucket if other != name))
+        return (bucket[other] for other in names if other in bucket and (settled or other not in links.backward))
+
+    stack: list[tuple[Iterator[Change], int]] = []
+    descend = True
+    for _ in range(limits.PAIRING_TRIES + 2 * len(gold)):
+        if descend and len(stack) < len(gold):
+            stack.append((candidates(order[len(stack)]), len(links.forward)))
+        elif descend and proves(pairs := {got: expected[1] for expected, got in links.forward.items()}):
+            return pairs
+        if not stack:
+            return None
+        remaining, mark = stack[-1]
+        links.undo(mark)
+        expected, got = gold[order[len(stack) - 1]], next(remaining, None)
+        if got is None:
+            stack.pop()
+        descend = (
+            got is not None
+            and alike(expected, got)
+            and links.add(name_of(expected), name_of(got))
+            and links.join(expected, got)
+        )
+    return None
+
+
+class _Links:
+    """The identifications made so far between gold's new rows and the agent's."""
+
+    def __init__(self, gold: Sequence[Change], agent: Sequence[Change]) -> None:
+        self._gold, self._agent = (
+            {(kind, change.key): name_of(change) for change in side for kind in (change.shape.kind, "*")}
+            for side in (gold, agent)
+        )
+        self.forward: dict[Name, Name] = {}
+        self.backward: dict[Name, Name] = {}
+
+    def add(self, expected: Name, got: Name) -> bool:
+        if expected in self.forward or got in self.backward:
+            return self.forward.get(expected) == got
+        self.forward[expected], self.backward[got] = got, expected
+        return True
+
+    def join(self, expected: Change, got: Change) -> bool:
+        """Identify the new rows that two paired rows point at, or say that they cannot be."""
+        if expected.after is None or got.after is None:
+            return True
+        for field, kinds in expected.shape.refs.items():
+            ours, theirs = expected.after.get(field), got.after.get(field)
+            if isinstance(ours, str | int) and isinstance(theirs, str | int):
+                one = next((self._gold[kind, ours] for kind in kinds if (kind, ours) in self._gold), None)
+                other = next((self._agent[kind, theirs] for kind in kinds if (kind, theirs) in self._agent), None)
+                if not (self.add(one, other) if one and other else one == other and ours == theirs):
+                    return False
+        return True
+
+    def undo(self, mark: int) -> None:
+        while len(self.forward) > mark:
+            del self.backward[self.forward.popitem()[1]]

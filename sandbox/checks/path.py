@@ -1,0 +1,188 @@
+"""Rule 2, path: what gold looked up and then used, the agent saw before it used it."""
+
+import json
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from sandbox.calls import Call, Json, Result
+from sandbox.checks.fields import canonical, shown
+from sandbox.checks.verdict import Trace
+from sandbox.episode.gold import Expected, Scene
+from sandbox.episode.mentions import holds, kind_of, leaves, spelled
+from sandbox.episode.values import Fact, Source
+
+_MOST_PROBES = 8
+
+
+@dataclass
+class Evidence:
+    """What the agent has been shown, asked one value at a time."""
+
+    trace: Trace
+    expected: Expected
+    ids: Mapping[Hashable, Hashable]
+    """The agent's id for each of gold's new rows, where they differ."""
+    since: int
+    """The step at which this conversation began."""
+    written: str
+    """The arguments of the writes before this turn, for ruling out a saved guess without reading them all."""
+    said: str
+    """The user's words in every conversation so far."""
+
+    def own(self, value: Json) -> Json:
+        """Return one of gold's values as it is in the agent's world."""
+        return self.ids.get(value, value) if self.ids else value
+
+    def calls(self, start: int, stop: int | None = None) -> Iterator[tuple[int, Call, Result]]:
+        steps = self.trace.steps
+        for at in range(start, len(steps) if stop is None else stop):
+            for call, result in zip(steps[at].calls, steps[at].results, strict=True):
+                yield at, call, result
+
+    def supports(self, fact: Fact, before: int) -> bool:
+        """Say whether a step before `before` showed a fact's value, or all of its sources."""
+        if not isinstance(fact.value, bool | None) and self.saw(fact.value, before):
+            return True
+        return bool(fact.sources) and all(self.saw_source(source, before) for source in fact.sources)
+
+    def saw_source(self, source: Source, before: int) -> bool:
+        seen = (value for value in source.values if self.saw(value, before) or holds(self.said, value))
+        return len(list(islice(seen, source.enough))) == source.enough and any(
+            self.saw(each, before) for each in source.values
+        )
+
+    def saw(self, value: Json, before: int) -> bool:
+        # A number may be an id in one table and an amount in the next, so either reading will do.
+        forms = dict.fromkeys((self.own(value), value if isinstance(value, int) else self.own(value)))
+        return any(self._saw(form, self.since, before) for form in forms)
+
+    def _saw(self, value: Json, since: int, before: int) -> bool:
+        guessed = self._first_guess(value, before)
+        doubtful = []
+        steps = self.trace.steps
+        for at in range(before - 1, since - 1, -1):
+            for call, result in zip(steps[at].calls, steps[at].results, strict=True):
+                if _shows(result.content, value):
+                    if at < guessed and not passes(call, value):
+                        return True
+                    if not (result.wrote or result.error):
+                        doubtful.append(call)
+        return any(self._shows_unprompted(call, value) for call in doubtful[:_MOST_PROBES])
+
+    def _first_guess(self, value: Json, before: int) -> int:
+        """Return the step that wrote a value into the world before anything had shown it, or `before`."""
+        start = 0 if self.written and _may_hold(self.written, value) else min(self.trace.start, before)
+        first = next(
+            (at for at, call, result in self.calls(start, before) if result.wrote and passes(call, value)), None
+        )
+        if first is None or holds(self.said, value) or self._saw(value, 0, first):
+            return before
+        return first
+
+    def _shows_unprompted(self, call: Call, value: Json) -> bool:
+        """Tell a reading from an echo: repeat the call without the value, in a world that the agent never wrote to."""
+        world = self.expected.before.fork()
+        if call.name not in world.origin.tools:
+            return False
+        probe = Call(call.name, _without(call.arguments, value))
+        return not passes(probe, value) and _shows(world.call(probe.name, probe.arguments).content, value)
+
+
+def path_failures(evidence: Evidence, scene: Scene) -> Iterator[str]:
+    """Yield the facts that were used unseen, the required reads that were not made, and the broken rules."""
+    expected = evidence.expected
+    made = list(evidence.calls(evidence.trace.start))
+    done = [(at, call, result) for at, call, result in made if not result.error]
+    for fact in expected.facts:
+        value = evidence.own(fact.value)
+        uses = [
+            (at, call, result.wrote) for at, call, result in done if passes(call, value) or _names_file(call, value)
+        ]
+        writes = [use for use in uses if use[2]]
+        # Numbers and times recur by chance, so only the last write is taken as their use.
+        common = kind_of(value) in ("number", "moment")
+        for at, call, _ in writes[-1:] if common else writes[:1] or uses[-1:]:
+            if not evidence.supports(fact, at):
+                yield f"{call.name} was given {shown(value)}, which was never looked up. Gold gets it from {fact.tool}"
+    for call, fact in expected.required:
+        if not _made(call, fact, evidence, [each for _, each, _ in done]):
+            yield f"{call.name} was never called with {shown(call.arguments)}, and no other call showed what it does"
+    for name in dict.fromkeys(call.name for _, call, _ in made if call.name in scene.spec.forbid):
+        yield f"{name} was called, and this turn forbids it"
+    if scene.spec.order:
+        order = tuple(dict.fromkeys(call.name for _, call, _ in done if call.name in scene.spec.order))
+        if order != scene.spec.order:
+            yield f"expected the order {', '.join(scene.spec.order)}, got {', '.join(order) or 'none of them'}"
+
+
+def passes(call: Call, value: Json) -> bool:
+    """Say whether a call's arguments hold a value."""
+    return any(
+        leaf == value or (_may_hold(text := spelled(leaf), value) and holds(text, value))
+        for leaf in leaves(call.arguments)
+    )
+
+
+def _made(gold: Call, fact: Fact, evidence: Evidence, calls: Sequence[Call]) -> bool:
+    end = len(evidence.trace.steps)
+    same = [call for call in calls if call.name == gold.name]
+    wanted = canonical(
+        {name: evidence.own(each) if isinstance(each, str) else each for name, each in gold.arguments.items()}
+    )
+    if any(canonical(call.arguments) == wanted or not fact.sources for call in same):
+        return True
+    return (bool(same) and any(evidence.saw_source(source, end) for source in fact.sources)) or evidence.supports(
+        fact, end
+    )
+
+
+def _names_file(call: Call, value: Json) -> bool:
+    """Say whether a call reaches a path by a relative one."""
+    if not (isinstance(value, str) and value.startswith("/")):
+        return False
+    relative = (leaf.removeprefix("~").lstrip("./") for leaf in leaves(call.arguments) if isinstance(leaf, str))
+    return any(tail and value.endswith(f"/{tail}") for tail in relative)
+
+
+def _may_hold(text: str, value: Json) -> bool:
+    """Rule out most texts without taking them apart."""
+    if kind_of(value) != "words" or not value.isascii():
+        return True
+    start = re.search(r"[a-z0-9]+", value.lower())
+    return start is None or start[0] in text.lower()
+
+
+def _shows(content: str, value: Json) -> bool:
+    if isinstance(value, str) and f':"{value}"' in content:
+        return True
+    if not _may_hold(content, value):
+        return False
+    texts = list(_texts(json.loads(content)))
+    return holds("\n;\n".join(texts), value) and (
+        kind_of(value) != "moment" or any(holds(each, value) for each in texts)
+    )
+
+
+def _texts(value: Json) -> Iterator[str]:
+    """Yield a result's values, and its keys too, since a result may be keyed by id."""
+    if isinstance(value, dict):
+        yield from value
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+    elif not isinstance(value, bool | None):
+        yield spelled(value)
+
+
+def _without(arguments: Json, value: Json) -> Json:
+    """Return arguments with another value wherever this one stands."""
+    if isinstance(arguments, dict):
+        return {name: _without(part, value) for name, part in arguments.items()}
+    if isinstance(arguments, list):
+        return [_without(part, value) for part in arguments]
+    if isinstance(arguments, str):
+        other = spelled(value + 1) if type(value) in (int, float) else "qzx"
+        return re.sub(rf"(?<![\w.]){re.escape(spelled(value))}(?!\w)", other, arguments, flags=re.IGNORECASE)
+    return arguments + 1 if type(arguments) in (int, float) and arguments == value else arguments

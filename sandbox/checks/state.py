@@ -1,0 +1,163 @@
+"""Rule 1, state: the net changes equal gold's. One comparison gives the verdict and its explanation."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sandbox.checks.fields import canonical, mismatch, rules_for, shown
+from sandbox.checks.pairing import Name, Pairs, name_of, search, translated
+from sandbox.episode.values import TextRule
+from sandbox.world.store import Change, Compare, Shape
+
+_CLOSEST_AMONG = 50
+
+
+class Comparison(NamedTuple):
+    differences: Sequence[str]
+    """One for each row that is not as gold left it."""
+    ids: Mapping[Hashable, Hashable]
+    """The agent's id for each of gold's new rows, where they differ."""
+
+
+def same_changes(gold: Sequence[Change], agent: Sequence[Change]) -> bool:
+    """The quick case: the same rows, touched to the same effect."""
+    expected, got = (
+        {(each.shape.name, each.key): each.after for each in side if not each.shape.incidental}
+        for side in (gold, agent)
+    )
+    return expected == got
+
+
+def compare(
+    gold: Sequence[Change], agent: Sequence[Change], texts: Sequence[TextRule] = (), counts: Collection[str] = ()
+) -> Comparison:
+    return _Comparer(gold, agent, texts, counts).result()
+
+
+class _Comparer:
+    def __init__(
+        self, gold: Sequence[Change], agent: Sequence[Change], texts: Sequence[TextRule], counts: Collection[str]
+    ) -> None:
+        self.texts, self.counts = texts, counts
+        asked = {name.rsplit(".", name.count(".") - 1)[0] for name in counts}
+        gold, agent = (
+            [each for each in side if not each.shape.incidental or each.shape.name in asked] for side in (gold, agent)
+        )
+        self.gold, self.agent = ([each for each in side if _is_new(each)] for side in (gold, agent))
+        ours, theirs = (
+            {(each.shape.name, each.key): each for each in side if not _is_new(each)} for side in (gold, agent)
+        )
+        self.fixed = [
+            (ours.get(row) or each._replace(after=each.before), theirs.get(row) or each._replace(after=each.before))
+            for row, each in (ours | theirs).items()
+        ]
+        self.loose = {
+            (each.shape.name, field)
+            for each in self.gold
+            for field, value in (each.after or {}).items()
+            if each.shape.compare.get(field) is Compare.FREE_TEXT or (texts and rules_for(value, None, texts))
+        }
+
+    def result(self) -> Comparison:
+        pairs = search(self.gold, self.agent, self.fixed, self._signature, self._alike, self._proves)
+        differences = []
+        if pairs is None:
+            pairs = self._closest()
+            differences = list(self._differences(pairs))
+        return Comparison(differences, {expected: got for (_, got), expected in pairs.items() if expected != got})
+
+    def _fields(self, shape: Shape, *rows: Mapping[str, Any]) -> Iterator[tuple[str, Compare | None]]:
+        """Yield the fields that count."""
+        for field in dict.fromkeys(field for row in rows for field in row):
+            how = shape.compare.get(field)
+            if how is Compare.INCIDENTAL and (shape.name in self.counts or f"{shape.name}.{field}" in self.counts):
+                yield field, None
+            elif how not in (Compare.INCIDENTAL, Compare.IGNORED):
+                yield field, how
+
+    def _signature(self, change: Change) -> Hashable:
+        shape, row = change.shape, change.after or {}
+        fields = self._fields(shape, row)
+        plain = (
+            (field, how) for field, how in fields if field not in shape.refs and (shape.name, field) not in self.loose
+        )
+        return shape.name, frozenset((field, canonical(row[field], how)) for field, how in plain)
+
+    def _alike(self, expected: Change, got: Change) -> bool:
+        return not any(self._faults(expected, got, None))
+
+    def _proves(self, pairs: Pairs) -> bool:
+        return not any(self._differences(pairs))
+
+    def _faults(self, expected: Change, got: Change, ids: Mapping[Name, Hashable] | None) -> Iterator[str]:
+        """Yield what differs between two versions of a row. References are passed over if `ids` is None."""
+        shape, ours, theirs = expected.shape, expected.after or {}, got.after or {}
+        if ours == theirs and not ids:
+            return
+        for field, how in self._fields(shape, ours, theirs):
+            wanted, found = ours.get(field), theirs.get(field)
+            before = ... if expected.before is None else expected.before.get(field)
+            if field in shape.refs:
+                if ids is not None:
+                    renamed = translated(found, shape.refs[field], ids)
+                    if canonical(translated(wanted, (), {}), how) != canonical(renamed, how):
+                        yield f"{field}: expected {shown(wanted)}, got {shown(found)}" + ", another row" * (
+                            wanted == found
+                        )
+            elif fault := mismatch(wanted, found, before, how, self.texts):
+                yield f"{field}: {fault}"
+
+    def _closest(self) -> Pairs:
+        """Pair what can be paired, so that a failure names the wrong field rather than the whole row."""
+        pairs: Pairs = {}
+        spare: dict[Hashable, list[Change]] = defaultdict(list)
+        for change in self.agent:
+            spare[self._signature(change)].append(change)
+        unpaired = []
+        for expected in self.gold:
+            if bucket := spare[self._signature(expected)]:
+                pairs[name_of(self._take(expected, bucket, pairs))] = expected.key
+            else:
+                unpaired.append(expected)
+        left: dict[str, list[Change]] = defaultdict(list)
+        for change in (change for bucket in spare.values() for change in bucket):
+            left[change.shape.name].append(change)
+        for expected in unpaired:
+            if bucket := left[expected.shape.name]:
+                pairs[name_of(self._take(expected, bucket, pairs))] = expected.key
+        return pairs
+
+    def _take(self, expected: Change, bucket: list[Change], pairs: Pairs) -> Change:
+        def distance(at: int) -> int:
+            return sum(1 for _ in self._faults(expected, bucket[at], pairs))
+
+        return bucket.pop(min(range(min(len(bucket), _CLOSEST_AMONG)), key=distance))
+
+    def _differences(self, pairs: Pairs) -> Iterator[str]:
+        # An unpaired row's id must not pass for gold's id of the same spelling.
+        renamed = {name_of(each): pairs.get(name_of(each), ("unpaired", each.key)) for each in self.agent}
+        ids = {(kind, key): to for (own, key), to in renamed.items() if to != key for kind in (own, "*")}
+        partners = {(each.shape.kind, pairs[name_of(each)]): each for each in self.agent if name_of(each) in pairs}
+        rows = [(each, partners.get(name_of(each)) or each._replace(after=None)) for each in self.gold]
+        rows += [(each._replace(after=None), each) for each in self.agent if name_of(each) not in pairs]
+        for expected, got in (*self.fixed, *rows):
+            where = f"{got.shape.name} {got.key}".strip()
+            if expected.after is not None and got.after is not None:
+                if faults := list(self._faults(expected, got, ids)):
+                    yield f"{where}{' (new)' * (got.before is None)}: {'; '.join(faults)}"
+            elif got.after is not None:
+                fate = "no such row" if got.before is None else "it to be deleted"
+                yield f"{where}: expected {fate}, got {self._row(got)}"
+            elif expected.after is not None:
+                where = expected.shape.name if _is_new(expected) else where
+                found = "none" if expected.before is None else "it deleted"
+                yield f"{where}: expected {'a new row ' * (expected.before is None)}{self._row(expected)}, got {found}"
+
+    def _row(self, change: Change) -> str:
+        row = change.after or {}
+        fields = (field for field, _ in self._fields(change.shape, row) if row[field] not in (None, "", (), change.key))
+        return "{" + ", ".join(f"{field}: {shown(row[field])}" for field in fields) + "}"
+
+
+def _is_new(change: Change) -> bool:
+    return change.before is None and bool(change.shape.kind)

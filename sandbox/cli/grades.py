@@ -1,0 +1,90 @@
+"""How every grading command shows its result."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from sandbox.benchmarks import Options, benchmark
+from sandbox.calls import Json
+from sandbox.cli.printing import cell, print_json, print_table, say
+from sandbox.runs.metrics import metrics_of
+from sandbox.runs.outcome import Outcome
+
+_MOST_FAILURES = 20
+
+
+def show_grades(
+    outcomes: Sequence[Outcome],
+    rules: str,
+    options: Options,
+    *,
+    as_json: bool,
+    metrics: Mapping[str, Json] | None = None,
+    extra: Mapping[str, Json] | None = None,
+) -> None:
+    """Print verdicts and figures. `metrics` are added to the figures, and `extra` to the JSON object."""
+    figures = metrics_of(outcomes) | dict(metrics or {})
+    passed = sum(outcome.verdict.passed for outcome in outcomes)
+    found = benchmark(outcomes[0].verdict.suite) if outcomes else None
+    basis = {"rules": rules, "data": found.pull(options).version} if found else {}
+    if as_json:
+        episodes = [_episode(outcome) for outcome in outcomes]
+        print_json(
+            {
+                "total": len(outcomes),
+                "passed": passed,
+                **basis,
+                "metrics": figures,
+                **(extra or {}),
+                "episodes": episodes,
+            }
+        )
+        return
+    failed = [outcome for outcome in outcomes if not outcome.verdict.passed]
+    for outcome in failed[:_MOST_FAILURES]:
+        say(f"FAIL {outcome.verdict.episode}" + f" ({outcome.noise} noise)" * (outcome.noise != "clean"), "bold red")
+        for failure in outcome.verdict.failures:
+            say(f"  turn {failure.turn}, {failure.kind}: {failure.message}")
+    if len(failed) > _MOST_FAILURES:
+        say(f"and {len(failed) - _MOST_FAILURES} more failed; --json lists them all")
+    if not found:
+        _show_apps(outcomes)
+    show_metrics(figures)
+    under = f", under {basis['rules']} rules, on {basis['data']}" if basis else ""
+    say(f"{passed} of {len(outcomes)} passed{under}", "bold red" if failed else "bold green")
+
+
+def show_metrics(figures: Mapping[str, Json]) -> None:
+    plain = [(name, value) for name, value in figures.items() if not isinstance(value, dict) and name != "notes"]
+    print_table(("Metric", "Value"), plain)
+    for name, table in figures.items():
+        if not (isinstance(table, dict) and table):
+            continue
+        if all(isinstance(row, dict) for row in table.values()):
+            columns = list(dict.fromkeys(column for row in table.values() for column in row))
+            print_table((name, *columns), ((key, *map(row.get, columns)) for key, row in table.items()))
+        else:
+            say(f"{name}: " + ", ".join(f"{key} {cell(value)}" for key, value in table.items()))
+    for note in figures.get("notes", ()):
+        say(note)
+
+
+def _show_apps(outcomes: Sequence[Outcome]) -> None:
+    apps: dict[str, list[bool]] = defaultdict(list)
+    for outcome in outcomes:
+        for app in outcome.verdict.labels.get("app", ()):
+            apps[app].append(outcome.verdict.passed)
+    if len(apps) > 1:
+        print_table(("App", "Episodes", "Passed"), ((app, len(each), sum(each)) for app, each in sorted(apps.items())))
+
+
+def _episode(outcome: Outcome) -> dict[str, Json]:
+    verdict = outcome.verdict
+    failures = [failure._asdict() for failure in verdict.failures]
+    asked = {"questions": verdict.questions, "questions_on_target": verdict.questions_on_target}
+    return {
+        "id": verdict.episode,
+        "passed": verdict.passed,
+        "noise": outcome.noise,
+        "failures": failures,
+        **(asked if verdict.questions else {}),
+    }

@@ -1,0 +1,212 @@
+"""Replaying gold: the one source of what each turn expects."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import product
+from math import prod
+
+from sandbox import limits
+from sandbox.calls import Call, Json
+from sandbox.episode.answers import Wanted, wanted_answers
+from sandbox.episode.base import GoldStep
+from sandbox.episode.mentions import holds, kind_of, leaves, spelled
+from sandbox.episode.schema import CallSpec, TurnSpec
+from sandbox.episode.toolset import Toolset
+from sandbox.episode.user import SCRIPTED, Slot
+from sandbox.episode.values import Fact, Resolver, TextRule, form_of, mappings, sources_of
+from sandbox.errors import suggest
+from sandbox.world.store import Change, DataError
+from sandbox.world.world import World
+
+_CODE = re.compile(r"(?=.*[\d@])[\w+@.-]{2,80}")
+_CLOSING = {None: "Done.", "ask": "Could you tell me more?", "decline": "Sorry, I can't do that with the tools I have."}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What is settled about a turn before gold runs."""
+
+    index: int
+    spec: TurnSpec
+    tools: Toolset
+    now: datetime
+    said: str
+    """The system's and the user's words in this conversation, to the end of this turn."""
+
+
+@dataclass(frozen=True)
+class GoldCall:
+    call: Call
+    result: Json
+    wrote: bool
+    failed: bool
+    slots: tuple[str, ...]
+    """The withheld slots that it needs."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What one turn expects, given the alternatives that were taken up to it."""
+
+    before: World
+    after: World
+    changes: Sequence[Change] = ()
+    """From the episode's start."""
+    recent: Sequence[Change] = ()
+    calls: Sequence[GoldCall] = ()
+    steps: tuple[GoldStep, ...] = ()
+    facts: Sequence[Fact] = ()
+    answers: Sequence[Wanted] = ()
+    required: Sequence[tuple[Call, Fact]] = ()
+    slots: Sequence[Slot] = ()
+    restraint: bool = False
+    texts: tuple[TextRule, ...] = ()
+    """Of this turn and those before it, as are the next two."""
+    results: Mapping[str, tuple[Call, Json]] = field(default_factory=dict)
+    codes: Mapping[str, str] = field(default_factory=dict)
+    """The ids and codes that results have shown, each with its tool."""
+
+
+def choices_in(spec: TurnSpec) -> Iterator[dict[int, int]]:
+    """Yield each way to choose among a turn's `$any` alternatives, gold's own first."""
+    values = [*(call.arguments for call in spec.gold), *(slot.value for slot in spec.withhold)]
+    forms = {id(form): len(form["$any"]) for form in mappings(values) if form_of(form) == "$any"}
+    if prod(forms.values()) > limits.GOLD_ALTERNATIVES:
+        raise DataError(f"has alternatives that combine in over {limits.GOLD_ALTERNATIVES} ways. Split the turn.")
+    return (dict(zip(forms, chosen, strict=True)) for chosen in product(*map(range, forms.values())))
+
+
+def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) -> Expected:
+    """Run one turn's gold. A DataError's message continues "turn N …", and its keys start inside the turn."""
+    spec = scene.spec
+    before = previous.after.fork()
+    before.now = scene.now
+    world = before.fork()
+    resolver = Resolver(dict(previous.results), {slot.slot: slot.value for slot in spec.withhold}, choices)
+    codes = dict(previous.codes)
+    calls: list[GoldCall] = []
+    for place, gold in enumerate(spec.gold):
+        try:
+            calls.append(_run(gold, scene.tools, world, resolver, codes))
+        except DataError as error:
+            raise DataError(str(error), "gold", place, *error.keys) from None
+    facts = [fact for fact in dict.fromkeys(resolver.facts) if not isinstance(fact.value, bool | None | dict | list)]
+    facts = [fact for fact in facts if not holds(scene.said, fact.value)]
+    texts = (*previous.texts, *resolver.texts, *_dictated(calls, resolver.texts, scene.said))
+    wrote = any(call.wrote for call in calls)
+    if spec.restraint and wrote:
+        raise DataError(f"should {spec.restraint}, but its gold writes.", "restraint")
+    reads = [(call.call, call.result) for call in calls if not (call.wrote or call.failed)]
+    answers: Sequence[Wanted] = ()
+    try:
+        if spec.answer is not None:
+            answers = wanted_answers(spec.answer, spec.rivals, resolver, reads, world.origin, scene.said)
+    except DataError as error:
+        raise DataError(str(error), "answer") from None
+    idle = not (wrote or answers or spec.counts)
+    restraint = bool(spec.restraint) or (idle and (not calls or calls[-1].failed))
+    required = [call for call, gold in zip(calls, spec.gold, strict=True) if gold.required]
+    required = required or (calls[-1:] if idle and not restraint else [])
+    slots = _slots(spec, calls, resolver)
+    closing = _closing(
+        resolver.format(spec.reply or ""), answers, scene, spec.restraint or ("decline" if restraint else None)
+    )
+    recent = world.recent_changes()
+    return Expected(
+        before=before,
+        after=world.fork(),
+        changes=world.changes(),
+        recent=recent,
+        calls=calls,
+        steps=(*_steps(spec, calls, slots), closing),
+        facts=facts,
+        answers=answers,
+        required=[(call.call, Fact(None, call.call.name, sources_of(call.result))) for call in required],
+        slots=slots,
+        restraint=restraint,
+        texts=texts,
+        results=resolver.results,
+        codes=codes,
+    )
+
+
+def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes: dict[str, str]) -> GoldCall:
+    if gold.call not in tools.by_name:
+        if gold.call in world.origin.tools:
+            raise DataError(f'calls "{gold.call}", which is not on offer in that turn.', "call")
+        raise DataError(f'calls "{gold.call}", which no app offers.{suggest(gold.call, tools.by_name)}', "call")
+    resolver.slots_used.clear()
+    call = Call(gold.call, {name: resolver.resolve(value) for name, value in gold.arguments.items()})
+    given = set(leaves(call.arguments))
+    resolver.facts.extend(Fact(value, codes[value]) for value in leaves(call.arguments) if value in codes)
+    outcome = world.call(call.name, json.loads(json.dumps(call.arguments)))
+    result = json.loads(outcome.content)
+    if outcome.error and not gold.fails:
+        raise DataError(f'calls "{gold.call}", which fails: {result["error"]["message"]}')
+    if gold.fails and not outcome.error:
+        raise DataError(f'expects "{gold.call}" to fail, and it succeeds.', "fails")
+    if gold.name:
+        resolver.results[gold.name] = (call, result)
+    for value in leaves(result):
+        if isinstance(value, str) and value not in given and _is_code(value):
+            codes.setdefault(value, call.name)
+    return GoldCall(call, result, outcome.wrote, bool(outcome.error), tuple(resolver.slots_used))
+
+
+def _is_code(value: str) -> bool:
+    """Say whether a value can only be known by looking, unlike a date or an amount, which can be worked out."""
+    return bool(_CODE.fullmatch(value)) and kind_of(value) in ("words", "phone")
+
+
+def _dictated(calls: Sequence[GoldCall], ruled: Sequence[TextRule], said: str) -> Iterator[TextRule]:
+    """Yield a rule for each text that gold wrote just as the user said it. Only free text needs one."""
+    examples = {rule.example for rule in ruled}
+    for value in leaves([call.call.arguments for call in calls if call.wrote]):
+        if isinstance(value, str) and value not in examples and holds(said, value):
+            yield TextRule(value, ((value,),), dictated=True)
+
+
+def _slots(spec: TurnSpec, calls: Sequence[GoldCall], resolver: Resolver) -> list[Slot]:
+    slots: list[Slot] = []
+    for place, slot in enumerate(spec.withhold):
+        if any(slot.slot == other.name for other in slots):
+            raise DataError(f'withholds the slot "{slot.slot}" twice.', "withhold", place)
+        if not any(slot.slot in call.slots for call in calls):
+            cause = f'withholds "{slot.slot}", which no gold call uses. Write {{$slot: {slot.slot}}} where it belongs.'
+            raise DataError(cause, "withhold", place)
+        slots.append(Slot(slot.slot, resolver.resolve(slot.value), slot.say, slot.asks))
+    return slots
+
+
+def _steps(spec: TurnSpec, calls: Sequence[GoldCall], slots: Sequence[Slot]) -> list[GoldStep]:
+    """Group the calls into steps, and ask for every slot just before the first step that needs one."""
+    groups: list[list[GoldCall]] = []
+    for call, gold in zip(calls, spec.gold, strict=True):
+        groups.append([*groups.pop(), call] if gold.parallel and groups else [call])
+    questions = {slot.slot: slot.question or f"What is the {slot.slot.replace('_', ' ')}?" for slot in spec.withhold}
+    withheld = list(slots)
+    steps: list[GoldStep] = []
+    for group in groups:
+        while withheld and any(call.slots for call in group):
+            question = " ".join(questions[slot.name] for slot in withheld[: 1 if spec.exchange[0] == "s" else None])
+            given = SCRIPTED.answer(question, withheld, spec.exchange).slots
+            withheld = [slot for slot in withheld if slot.name not in given]
+            steps.append(question)
+        steps.append(tuple(call.call for call in group))
+    return steps
+
+
+def _closing(reply: str, answers: Sequence[Wanted], scene: Scene, restraint: str | None) -> str:
+    if not answers:
+        return reply or _CLOSING[restraint]
+    values = [wanted.options[0] for wanted in answers]
+    if any(isinstance(value, bool) for value in values):
+        facts = ", ".join(spelled(value) for value in values if not isinstance(value, bool))
+        verdict = "yes" if next(value for value in values if isinstance(value, bool)) else "no"
+        return reply if "answer:" in reply.lower() else f"{reply or facts}\nAnswer: {verdict}".lstrip()
+    if all(any(holds(reply, option, scene.now.date()) for option in wanted.options) for wanted in answers):
+        return reply
+    return f"{reply}\nAnswer: {', '.join(map(spelled, values))}" if reply else ", ".join(map(spelled, values))

@@ -1,0 +1,175 @@
+"""Whether a text holds a value as a whole, however numbers, dates, times and phone numbers are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import lru_cache
+
+from sandbox.calls import Json
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
+_SMALL = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
+)
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+(?:[._@][^\W_{_CJK}]+)*")
+_MONTH = r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"  # noqa: E501
+_DAY, _YEAR = r"(\d\d?)(?:st|nd|rd|th)?(?![\d:]|\.\d)", r"(?:,? (\d{4})(?!\d))?"
+_DATE = re.compile(
+    rf"(?<!\d)(\d{{4}})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|\b{_MONTH} (?:the )?{_DAY}{_YEAR}|(?<![\d:.]){_DAY} (?:of )?{_MONTH}{_YEAR}"  # noqa: E501
+    r"|(?:(\d{4})年)?(\d\d?)月(\d\d?)[日号]|(?<![\d/])(\d\d?)/(\d\d?)(?:/(\d{4}|\d\d))?(?![\d/])"
+)
+_TIME = re.compile(
+    r"(?<![\d:.])(\d\d?)(?:[:.](\d\d))?(?::00)? ?([ap])\.?m\b|(?<![\d:.])(\d\d?):(\d\d)(?::\d\d)?(?!\d)"
+    r"|(?<![\d:.])(\d\d?) ?(?:o'clock|点)|\b(noon|midday|midnight)\b"
+)
+_NUMBER = re.compile(
+    r"(?<![a-z\d._])((?<![\d)])-[$€£¥]?)?(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40}(?!\d))(\.\d{1,40})?(?![._]?\d)"
+    rf"|\b(?:({'|'.join(_TENS)})(?:[- ]({'|'.join(_SMALL[1:10])}))?|({'|'.join(_SMALL)}))\b"
+)
+_PHONE = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,15}(?!\d)")
+_LIST_MARK = re.compile(r"^[ \t]{0,8}\d\d?[.)] (?=\S)", re.MULTILINE)
+_IS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
+_IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?")
+
+
+def holds(text: str, value: Json, today: date | None = None) -> bool:
+    """Say whether `text` holds `value`. Give `today` for words to a person, who knows what "tomorrow at 3" means."""
+    kind, wanted = _classified(spelled(value))
+    text = _folded(text)
+    if kind == "number":
+        return any(_same_number(found, wanted) for found in numbers(text))
+    if kind == "phone":
+        found = (re.sub(r"\D", "", match) for match in _PHONE.findall(text))
+        return any(digits == wanted or _same_line(digits, wanted) for digits in found) or wanted in _WORD.findall(text)
+    if kind == "moment":
+        return _holds_moment(text, wanted[0], wanted[1], today)
+    return wanted in text if kind == "marks" else wanted in words(text)
+
+
+def kind_of(value: Json) -> str:
+    """Return `number`, `phone`, `moment`, `words` or `marks`."""
+    return _classified(spelled(value))[0]
+
+
+def spelled(value: Json) -> str:
+    return (
+        value if isinstance(value, str) else format(Decimal(repr(value)), "f") if type(value) is float else str(value)
+    )
+
+
+def words(text: str) -> str:
+    """Return a text's words in lower case, with one space around each and no punctuation."""
+    return f" {' '.join(_WORD.findall(_folded(text)))} "
+
+
+def numbers(text: str) -> Iterator[Decimal]:
+    """Yield a text's numbers, leaving out those in dates and times and those that number a list."""
+    text = _LIST_MARK.sub(" ", _folded(text))
+    for sign, whole, fraction, tens, unit, small in _NUMBER.findall(_DATE.sub(" ", _TIME.sub(" ", text))):
+        if whole:
+            yield Decimal(sign[:1] + whole.replace(",", "") + fraction)
+        else:
+            yield Decimal(_SMALL.index(unit or small or "zero") + (20 + 10 * _TENS.index(tens) if tens else 0))
+
+
+def leaves(value: Json) -> Iterator[Json]:
+    """Yield the texts and numbers in a JSON value."""
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    elif value is not None and value != "" and not isinstance(value, bool):
+        yield value
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return re.sub("[\u2010\u2011\u2212]", "-", unicodedata.normalize("NFKC", text).casefold()).replace("’", "'")
+
+
+@lru_cache(maxsize=2048)
+def _classified(value: str) -> tuple[str, Json]:
+    value = _folded(value).strip()
+    if (moment := _IS_MOMENT.fullmatch(value)) and value:
+        day = tuple(map(int, moment[1].split("-"))) if moment[1] else None
+        return "moment", (day, (int(moment[2]), int(moment[3])) if moment[2] else None)
+    if _IS_NUMBER.fullmatch(value):
+        return "number", Decimal(value)
+    if _PHONE.fullmatch(value):
+        return "phone", re.sub(r"\D", "", value)
+    return ("words", words(value)) if words(value).strip() else ("marks", value)
+
+
+def _same_number(found: Decimal, wanted: Decimal) -> bool:
+    """Equal, or rounded to two or more decimal places."""
+    places = -int(found.as_tuple().exponent)
+    return found == wanted or (places >= 2 and abs(float(found) - float(wanted)) <= 0.5 * 10.0**-places)
+
+
+def _same_line(one: str, other: str) -> bool:
+    """The same number, with and without its country code."""
+    short, long = sorted((one, other), key=len)
+    return len(short) >= 9 and len(long) - len(short) <= 3 and long.endswith(short.removeprefix("0"))
+
+
+def _holds_moment(text: str, day: tuple[int, ...] | None, time: tuple[int, int] | None, today: date | None) -> bool:
+    if time and not (day and time == (0, 0)) and time not in _times(text):
+        return False
+    if not day:
+        return True
+    days = set(_days(text))
+    if days or today is None:
+        return day in days or (0, *day[1:]) in days
+    named = [word for word in (*_WEEKDAYS, *_NEAR_DAYS) if word in text]
+    near = {today + timedelta(days=offset): offset for offset in range(-6, 8)}
+    right = {
+        word
+        for each, offset in near.items()
+        for word in named
+        if (each.year, each.month, each.day) == day
+        and offset == _NEAR_DAYS.get(word, offset if word == _WEEKDAYS[each.weekday()] else None)
+    }
+    return len(named) - len(right) <= 1 and bool(right) if named else bool(time and time != (0, 0))
+
+
+def _times(text: str) -> Iterator[tuple[int, int]]:
+    for match in _TIME.finditer(text):
+        hour, minute, half, bare_hour, bare_minute, whole, named = match.groups()
+        if named:
+            yield (0 if named == "midnight" else 12), 0
+        elif half:
+            yield int(hour) % 12 + 12 * (half == "p"), int(minute or 0)
+        else:
+            hour = bare_hour or whole
+            yield int(hour), int(bare_minute or 0)
+            written_in_full = (
+                hour[0] == "0" or match[0].count(":") == 2 or text[match.start() - 1 : match.start()] == "t"
+            )
+            if int(hour) < 12 and not written_in_full:
+                yield int(hour) + 12, int(bare_minute or 0)
+
+
+def _days(text: str) -> Iterator[tuple[int, int, int]]:
+    """Yield year, month and day, with year 0 where none is written."""
+    for match in _DATE.finditer(text):
+        parts = match.groups()
+        for at, order in (
+            (0, (0, 1, 2)),
+            (3, (2, 0, 1)),
+            (6, (2, 1, 0)),
+            (9, (0, 1, 2)),
+            (12, (2, 0, 1)),
+            (12, (2, 1, 0)),
+        ):
+            year, month, day = (parts[at + place] for place in order)
+            if month and day:
+                number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+                yield int(year or 0) + (2000 if year and len(year) == 2 else 0), number, int(day)

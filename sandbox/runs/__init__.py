@@ -1,0 +1,1 @@
+"""Playing many episodes: gold replay, scoring, agents, the run store and reports."""

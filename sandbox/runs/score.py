@@ -1,0 +1,136 @@
+"""Grading what was recorded: our own conversations, or a benchmark's result files."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sandbox.benchmarks import Options, benchmark
+from sandbox.calls import Json, Message
+from sandbox.episode.base import Endless, Episode
+from sandbox.errors import InputError
+from sandbox.reading import Document, read_documents, read_text
+from sandbox.rollout import CONVERSATION_FORMAT, Rollout, Settings
+from sandbox.runs.outcome import Outcome, outcome_of
+
+
+@dataclass(frozen=True)
+class Scores:
+    outcomes: Sequence[Outcome]
+    missing: Sequence[str]
+    """Episodes without a result."""
+    repeated: Sequence[str]
+    """Episodes with several results under the same settings. Each was graded."""
+    unknown: Sequence[str]
+    """Results without an episode."""
+    notes: Sequence[str]
+    rules: str
+
+
+def score_files(
+    episodes: Sequence[Episode],
+    paths: Sequence[Path],
+    flags: Mapping[str, Json],
+    options: Options,
+    *,
+    record: bool = False,
+    advance: Callable[[str], None] = lambda status: None,
+) -> Scores:
+    """Grade files. `flags` are the settings that the caller chose, which come before a conversation's own."""
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file.")
+    found = None if isinstance(episodes, Endless) else benchmark(episodes[0].suite)
+    theirs = [path for path in paths if found and not _holds_conversations(path)]
+    outcomes: list[Outcome] = []
+    keys: list[tuple[object, ...]] = []
+    unknown: list[str] = []
+    notes: Sequence[str] = ()
+    rules = {Settings(**flags).rules} if theirs else set()
+    if found and theirs:
+        scored = found.score(episodes, theirs, Settings(**flags), options)
+        outcomes += [Outcome(verdict) for verdict in scored.verdicts]
+        keys += [(each.verdict.episode,) for each in outcomes]
+        unknown, notes = list(scored.unknown), scored.notes
+    by_id = {} if isinstance(episodes, Endless) else {episode.id: episode for episode in episodes}
+    for document in (each for path in paths if path not in theirs for each in _conversations(path)):
+        wanted = document.data["episode"]
+        episode = episodes.find(wanted) if isinstance(episodes, Endless) else by_id.get(wanted)
+        if episode is None:
+            unknown.append(wanted)
+            continue
+        try:
+            rollout = regraded(episode, document.data, flags)
+        except _BadRecord as error:
+            raise InputError(f"{document.where()}: {error}") from None
+        outcomes.append(outcome_of(rollout, record=record))
+        keys.append((wanted, rollout.settings, rollout.seed))
+        rules.add(rollout.settings.rules)
+        advance("")
+    if not outcomes:
+        cause = f"none of its ids is among these episodes: {', '.join(unknown[:5])}" if unknown else "it has no results"
+        raise InputError(f"{', '.join(map(str, paths))}: {cause}.")
+    graded = {outcome.verdict.episode for outcome in outcomes}
+    repeated = dict.fromkeys(str(key[0]) for key, count in Counter(keys).items() if count > 1)
+    missing = [each for each in by_id if each not in graded]
+    return Scores(outcomes, missing, list(repeated), unknown, notes, " and ".join(sorted(rules)))
+
+
+class _BadRecord(InputError):
+    """A fault in one conversation, which the caller places in its file."""
+
+
+def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[str, Json]) -> Rollout:
+    """Play a conversation's assistant messages again. Its tool results and its own verdict are not trusted."""
+    recorded = {
+        name: conversation[name]
+        for name in ("noise", "faults", "rules", "distractors")
+        if conversation.get(name) is not None
+    }
+    seed = conversation.get("seed") or 0
+    try:
+        settings = Settings(**recorded | dict(flags))
+    except InputError as error:
+        raise _BadRecord(str(error)) from None
+    if not isinstance(seed, int):
+        raise _BadRecord(f"the seed is a whole number, not {seed!r}.")
+    rollout = Rollout(episode, settings, seed)
+    prompted = _assistants(rollout.opening())  # a benchmark's prompt may hold assistant messages of its own
+    for message in conversation["messages"]:
+        if message.get("role") in ("assistant", "model"):
+            prompted = prompted - 1 if prompted else _assistants(rollout.step(message))
+    return rollout
+
+
+def _assistants(messages: Sequence[Message]) -> int:
+    return sum(message["role"] == "assistant" for message in messages)
+
+
+def _holds_conversations(path: Path) -> bool:
+    if path.is_dir() or '"episode"' not in read_text(path):
+        return False
+    first = next(_documents(path), None)
+    return first is not None and isinstance(first.data, dict) and {"episode", "messages"} <= first.data.keys()
+
+
+def _documents(path: Path) -> Iterator[Document]:
+    for file in sorted(path.glob("*.json*")) if path.is_dir() else [path]:
+        for document in read_documents(file):
+            yield from document.items() if isinstance(document.data, list) else [document]
+
+
+def _conversations(path: Path) -> Iterator[Document]:
+    for document in _documents(path):
+        data = document.data
+        if not (
+            isinstance(data, dict) and isinstance(data.get("episode"), str) and isinstance(data.get("messages"), list)
+        ):
+            raise InputError(f'{document.where()}: a conversation is an object with an "episode" id and "messages".')
+        if data.get("format", CONVERSATION_FORMAT) != CONVERSATION_FORMAT:
+            cause = (
+                f"this release reads format {CONVERSATION_FORMAT}, and the conversation has format {data['format']!r}."
+            )
+            raise InputError(f"{document.where('format')}: {cause}")
+        if not all(isinstance(message, dict) for message in data["messages"]):
+            raise InputError(f'{document.where("messages")}: each message is an object with a "role".')
+        yield document

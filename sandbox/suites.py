@@ -1,0 +1,128 @@
+"""From a suite's name, a file or a folder to episodes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from importlib import resources
+from pathlib import Path
+
+from sandbox.benchmarks import NAMES, Options, benchmark
+from sandbox.episode.base import Endless, Episode
+from sandbox.episode.fixtures import SUFFIXES
+from sandbox.episode.scripted import ScriptedEpisode
+from sandbox.errors import InputError, suggest
+from sandbox.reading import Document, read_documents
+from sandbox.world.app import App
+from sandbox.world.plugins import AppSource, resolve_apps
+
+Episodes = str | Path | Episode | Iterable[Episode]
+_SUITES = ("core", "generated/train", "generated/test", *NAMES)
+
+
+def load(
+    episodes: Episodes,
+    *,
+    apps: Iterable[AppSource] = (),
+    data: str | Path | None = None,
+    mode: str | None = None,
+    snapshots: bool = False,
+) -> Sequence[Episode]:
+    """Return episodes, each with its `.id`. Those from files have had their gold replayed.
+
+    Args:
+        episodes: A suite's name, a file or folder, or loaded episodes.
+        apps: Apps that are not installed: App classes, plain classes to host, or plugin files.
+        data: A benchmark's data, instead of the cached download.
+        mode: `fc` or `prompt`, for a benchmark that has both.
+        snapshots: Ask at each turn for the call as far as it is known, and run nothing.
+    """
+    options = Options(Path(data) if data else None, mode)
+    found = find_episodes(episodes, tuple(apps), options, snapshots=snapshots, prove=True)
+    return found if isinstance(found, Endless) else list(found)
+
+
+def find_episodes(
+    source: Episodes, plugins: Sequence[AppSource], options: Options, *, snapshots: bool = False, prove: bool = False
+) -> Sequence[Episode]:
+    """Like `load`, but the result may be shared, and gold is replayed only on `prove`."""
+    if options.mode not in (None, "fc", "prompt"):
+        raise InputError(f"mode is fc or prompt, not {options.mode!r}.")
+    found = _found(source, plugins, options, prove)
+    if snapshots:
+        from sandbox.generate.snapshots import as_snapshots
+
+        return as_snapshots(found)
+    return found
+
+
+def find_episode(episodes: Sequence[Episode], wanted: str) -> Episode:
+    if isinstance(episodes, Endless):
+        return episodes.find(wanted)
+    for episode in episodes:
+        if episode.id == wanted:
+            return episode
+    raise InputError(f'there is no episode "{wanted}".{suggest(str(wanted), (episode.id for episode in episodes))}')
+
+
+def _found(source: Episodes, plugins: Sequence[AppSource], options: Options, prove: bool) -> Sequence[Episode]:
+    if isinstance(source, Endless):
+        return source
+    if not isinstance(source, str | Path):
+        given = (
+            source if isinstance(source, list | tuple) else [source] if isinstance(source, Episode) else list(source)
+        )
+        if not (given and isinstance(given[0], Episode)):
+            raise InputError("give a suite's name, a file, a folder, or at least one episode from sandbox.load.")
+        return given
+    if isinstance(source, str) and not Path(source).suffix.endswith(SUFFIXES):
+        name, _, part = source.partition("/")
+        if name.partition("?")[0] == "generated":
+            from sandbox.generate.stream import open_stream
+
+            return open_stream(source, plugins)
+        if name == "core":
+            core = _core(resolve_apps(plugins))
+            return [find_episode(core, part)] if part else core
+        if found := benchmark(source):
+            return found.load(part, options)
+        if not Path(source).exists():
+            core = _core(resolve_apps(plugins))
+            if named := [episode for episode in core if episode.id == source]:
+                return named
+            hint = suggest(source, [*_SUITES, *(each.id for each in core)]) or f" The suites are {', '.join(_SUITES)}."
+            raise InputError(f'"{source}" is no suite, file or folder.{hint}')
+    episodes = _from_files(Path(source), resolve_apps(plugins), Path(source).stem)
+    for episode in episodes if prove else ():
+        episode.turns("official")
+    return episodes
+
+
+@lru_cache(maxsize=4)
+def _core(apps: tuple[type[App], ...]) -> Sequence[Episode]:
+    return tuple(_from_files(Path(str(resources.files("sandbox.episodes"))) / "core", apps, "core"))
+
+
+def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episode]:
+    episodes: dict[str, ScriptedEpisode] = {}
+    for document in _documents(path):
+        episode = ScriptedEpisode(document, apps, suite)
+        if (first := episodes.setdefault(episode.id, episode)) is not episode:
+            raise InputError(f'{document.where("id")}: the id "{episode.id}" is also at {first.document.where("id")}.')
+    if not episodes:
+        raise InputError(f"{path}: there are no episodes here. They are {', '.join(SUFFIXES)} files.")
+    return list(episodes.values())
+
+
+def _documents(path: Path) -> Iterator[Document]:
+    """Yield a file's episodes, or those of a folder, where fixtures may lie beside them."""
+    if not path.is_dir():
+        for document in read_documents(path):
+            yield from document.items() if isinstance(document.data, list) else [document]
+        return
+    for entry in sorted(path.iterdir()):
+        if entry.name.startswith(".") or (entry / "fixture.yaml").is_file():
+            continue
+        if (entry.is_dir() and not entry.is_symlink()) or (entry.is_file() and entry.suffix.lower() in SUFFIXES):
+            for document in _documents(entry):
+                keys = document.data.keys() if isinstance(document.data, dict) else set()
+                if "turns" in keys or {"id", "apps"} <= keys or {"id", "format"} <= keys:
+                    yield document
