@@ -155,6 +155,7 @@ class Wallet(App):
         contact = self.contacts.resolve(to)
         for request in self.requests.where(contact=contact.id, direction="incoming", status="open", amount=amount)[:1]:
             self.requests.update(request.id, status="paid")
+            note = note.strip() or request.note
         return self._spend("payment", amount, card_id, party=contact.name, reference=contact.id, note=note)
 
     @tool

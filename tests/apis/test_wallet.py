@@ -71,7 +71,7 @@ def test_the_one_default_card_pays(phone):
 def test_paying_a_request_and_sending_its_amount_leave_the_same_rows(phone):
     other = phone.fork()
     assert phone.answer_money_request(request_id="rq31", answer="pay")["status"] == "paid"
-    other.send_money(to="Priya Nair", amount=16.75, note="Friday lunch")
+    other.send_money(to="Priya Nair", amount=16.75)
     assert phone.world.changes() == other.world.changes()
 
 
