@@ -9,8 +9,8 @@ from typing import TypeVar
 from sandbox import limits
 from sandbox.benchmarks import Options
 from sandbox.calls import Call, Json, Reply
-from sandbox.checks.verdict import Verdict
-from sandbox.episode.base import Episode
+from sandbox.checks.verdict import Step, Trace, Verdict
+from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.formats import parse
@@ -59,6 +59,14 @@ def _text_of(action: object) -> str | None:
         return None
     content = action.get("content")
     return content if isinstance(content, str) else None
+
+
+def graded_step(trace: Trace, turn: Turn) -> Step:
+    """Return the answer. Name noise cannot reach a tool that is not on offer, so a call to one is taken as sent."""
+    step, gold = trace.steps[-1], turn.gold[0]
+    return (
+        step if isinstance(gold, str) or gold[0].name in turn.tools.by_name else step._replace(calls=step.reply.calls)
+    )
 
 
 def checked_mode(options: Options) -> str | None:

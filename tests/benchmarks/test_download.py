@@ -5,8 +5,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from sandbox.benchmarks import Options, benchmark
+from sandbox.benchmarks import Options, api_bank
 from sandbox.benchmarks.download import Pin, fetch, read_pins, sha256, version
+from sandbox.cli import execute
 from sandbox.errors import InputError
 
 FILES = {"a.json": b"[1]", "deep/b.json": b"[2, 3]"}
@@ -93,18 +94,33 @@ def test_a_list_of_pins_is_read(tmp_path):
     assert read_pins(tmp_path / "pins.txt") == [Pin("abc", "12", "a b.json"), Pin("def", "34", "c.json")]
 
 
-@pytest.mark.parametrize(
-    ("name", "part", "count", "commit"),
-    [("hammerbench", "zh", 100, "cdbe885+ef86859+fe65a4b"), ("rotbench", "union", 105, "637e43a")],
-)
-def test_the_pins_match_the_authors_files(mirror, conformance, name, part, count, commit):
-    mirror.find = lambda path: (conformance / name / path).read_bytes()
-    source = benchmark(name).pull(Options())
-    assert (source.version, source.licence) == (commit, "Apache-2.0")
-    assert len(benchmark(name).load(part, Options())) == count
+@pytest.fixture
+def command(capsys):
+    def run(*words):
+        assert execute([*map(str, words), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
 
 
-def test_api_bank_is_pulled_with_its_descriptions_in_python_files(mirror, conformance):
+def test_hammerbench_is_pulled_replayed_and_scored(mirror, conformance, command):
+    folder = conformance / "hammerbench"
+    mirror.find = lambda path: (folder / path).read_bytes()
+    assert command("pull", "hammerbench")["version"] == "cdbe885+ef86859+fe65a4b"
+    assert command("replay", "hammerbench/zh", "--rules", "strict")["passed"] == 100
+    scored = command("score", "hammerbench/en/mQmA", folder / "logs/GPT-4o/HammerBench_mQmA/MT_res.json")
+    assert (scored["passed"], scored["total"], scored["missing"]) == (72, 404, [])
+
+
+def test_rotbench_is_pulled_replayed_and_scored(mirror, conformance, command):
+    mirror.find = lambda path: (conformance / "rotbench" / path).read_bytes()
+    assert command("pull", "rotbench")["version"] == "637e43a"
+    assert command("replay", "rotbench/first_turn/heavy", "--rules", "strict")["passed"] == 210
+    levels = command("score", "rotbench", conformance / "rotbench/predictions/First_Turn")["metrics"]["by_level"]
+    assert levels["first_turn/clean"]["tool_selection"] == 61 / 105
+
+
+def test_api_bank_is_pulled_with_its_descriptions_in_python_files(mirror, conformance, command, tmp_path):
     data = conformance / "api-bank" / "data"
     with (data / "all_apis.csv").open(encoding="utf-8") as file:
         paths = {"ToolSearcher": "apis/tool_search.py"} | {row[-1]: row[-2] for row in csv.reader(file)}
@@ -113,11 +129,13 @@ def test_api_bank_is_pulled_with_its_descriptions_in_python_files(mirror, confor
         body = "".join(f"    {key} = {value!r}\n" for key, value in tool.items() if key != "name")
         sources[f"api-bank/{paths.get(tool['name'])}"] = f"import absent\nclass {tool['name']}(API):\n{body}".encode()
     mirror.find = lambda path: sources.get(path) or (conformance / path).read_bytes()
-    api_bank = benchmark("api-bank")
-    assert len(api_bank.load("", Options())) == 508
-    source = api_bank.pull(Options())
-    assert source.version == "483554e"
-    (source.path / "apis/wiki.py").unlink()
+    assert command("pull", "api-bank")["version"] == "483554e"
+    assert command("replay", "api-bank", "--rules", "strict")["passed"] == 508
+    (tmp_path / "out.jsonl").write_text(
+        json.dumps({"file": "GetToday-level-1-1.jsonl", "id": 0, "pred": "[GetToday()]"})
+    )
+    assert command("score", "api-bank/call", tmp_path / "out.jsonl")["metrics"]["call"] == 1
+    (api_bank.pull(Options()).path / "apis/wiki.py").unlink()
     sources["api-bank/apis/wiki.py"] = sources["api-bank/apis/wiki.py"].replace(b"keyword", b"password")
     with pytest.raises(InputError, match=r"wiki\.py came cut off or changed"):
         api_bank.pull(Options())

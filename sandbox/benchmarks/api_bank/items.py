@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sandbox.benchmarks.answers import records, typed
+from sandbox.benchmarks.answers import graded_step, records, typed
 from sandbox.benchmarks.api_bank.matching import BRACKETED, SEARCH, difference, with_types
 from sandbox.benchmarks.api_bank.tools import Description, described, schema
 from sandbox.calls import Call, Json, Message, Reply
@@ -63,7 +63,7 @@ class _Referee(Referee):
         return reply._replace(calls=tuple(with_types(call, tools.by_name.get(call.name)) for call in reply.calls))
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        step = trace.current[-1]
+        step = graded_step(trace, self._item._turns[0])
         wrong: tuple[str, str] | None
         if step.reply.error:
             wrong = "FAILED_PARSE_API_CALL", step.reply.error

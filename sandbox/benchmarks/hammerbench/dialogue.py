@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from sandbox.benchmarks import Options
-from sandbox.benchmarks.answers import checked_mode, shown
+from sandbox.benchmarks.answers import checked_mode, graded_step, shown
 from sandbox.benchmarks.hammerbench.fenced import FENCED
 from sandbox.benchmarks.hammerbench.judge import Judge
 from sandbox.benchmarks.hammerbench.rouge import THRESHOLD, rouge_l
@@ -124,7 +124,7 @@ class _Referee(Referee):
         return FENCED.read(action, tools, self._dialogue.manner.exclusive)
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        dialogue, step = self._dialogue, trace.current[-1]
+        dialogue, step = self._dialogue, graded_step(trace, self._dialogue._turns[trace.turn])
         snapshot = dialogue.snapshots[trace.turn]
         # The authors' dialogue scorer looks at the name in the first turn alone.
         first_name_only = dialogue.whole and not self._strict

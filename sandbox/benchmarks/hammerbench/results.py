@@ -19,6 +19,7 @@ from sandbox.rollout import Settings
 _SHAPE = "{id, input, predict, label} or {FC_res: [{input, predict, label}]}"
 # The authors' scorer switches to these models' own formats when the path names one.
 _OWN_FORMATS = ("ministral", "xlam", "toolace")
+_REWORDED = 0.6
 
 
 class _Answer(NamedTuple):
@@ -126,7 +127,8 @@ def _paired(
         labelled = by_label.get(_label_key(_call(last.label)), []) if last.label else []
         # The authors reworded some dialogues after running them, so an input alone may match nothing.
         fitting = [each for each in quoted if _same_labels(row, each)] or quoted
-        fitting = fitting or [each for each in labelled if _same_labels(row, each)]
+        reworded = (each for each in labelled if _same_labels(row, each))
+        fitting = fitting or [each for each in reworded if not last.input or _likeness(last.input, each) > _REWORDED]
         fitting = fitting or (placed if len(rows) == len(dialogues) else [])
         fitting = [each for each in fitting if len(each.snapshots) >= len(row.answers)]
         if len(fitting) > 1:
@@ -176,4 +178,4 @@ def _same_labels(row: _Row, dialogue: Dialogue) -> bool:
 
 
 def _likeness(text: str, dialogue: Dialogue) -> float:
-    return SequenceMatcher(None, text[:1000], dialogue.snapshots[-1].input[:1000]).ratio()
+    return SequenceMatcher(None, text.split()[:500], dialogue.snapshots[-1].input.split()[:500], autojunk=False).ratio()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
-from sandbox.benchmarks.answers import records, typed
+from sandbox.benchmarks.answers import graded_step, records, typed
 from sandbox.benchmarks.rotbench.stages import REACT, STAGES, Outcome, decode, grade
 from sandbox.calls import Call, Json, Message, Reply
 from sandbox.checks.referee import Referee, RefereedEpisode
@@ -74,7 +74,7 @@ class _Referee(Referee):
         return REACT.read(action, tools, self._case.exclusive)
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        step, names = trace.current[-1], [tool["name"] for tool in self._case.tools]
+        step, names = graded_step(trace, self._case._turns[0]), [tool["name"] for tool in self._case.tools]
         if len(step.calls) == 1:
             outcome = grade(step.calls[0], self._case.answers, names[-2], names[-1], self._strict)
         else:

@@ -13,7 +13,7 @@ def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
     figures: dict[str, Json] = _shares(verdicts)
     figures["by_level"] = levels = _grouped(verdicts, "turn", "level")
     figures["by_scenario"] = _grouped(verdicts, "scenario")
-    figures["by_noise"] = _grouped(verdicts, "noise")
+    figures["by_noise_kind"] = _grouped(verdicts, "noise")
     turns = defaultdict[str, list[dict[str, float]]](list)
     for name, shares in levels.items():
         turns[name.partition("/")[0]].append(shares)

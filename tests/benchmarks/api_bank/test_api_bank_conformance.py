@@ -34,6 +34,11 @@ def test_gold_passes_and_any_changed_compared_value_fails(episodes):
             assert passes(rollout, changed) == (key == "health_data" or gold["name"] == "ToolSearcher"), episode.id
 
 
+def test_gold_passes_under_name_noise_even_where_no_search_found_its_tool(episodes):
+    rollouts = [Rollout(each, Settings(noise="union")) for each in episodes if each.suite.endswith("retrieval_call")]
+    assert Counter(passes(rollout, rollout.gold()) for rollout in rollouts) == {True: 119}
+
+
 def test_gold_passes_when_written_as_the_authors_write_calls(episodes, conformance, tmp_path):
     rows = []
     for path in (conformance / "api-bank" / "lv1-lv2-samples").glob("*/*.jsonl"):

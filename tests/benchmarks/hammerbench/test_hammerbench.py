@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandbox.benchmarks import Options, hammerbench
+from sandbox.cli import execute
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
 
@@ -151,7 +152,9 @@ def test_no_text_makes_a_step_raise(episode, pieces):
     json.dumps(rollout.messages(), ensure_ascii=False, allow_nan=False).encode()
 
 
-def test_gold_passes_under_name_noise(episode):
+@pytest.mark.parametrize("mode", ["fc", "prompt"])
+def test_gold_passes_under_name_noise(folder, mode):
+    [episode] = hammerbench.load("", Options(folder, mode))
     rollout = Rollout(episode, Settings(rules="strict", noise="union"), seed=1)
     while not rollout.done:
         rollout.step(rollout.gold())
@@ -219,6 +222,14 @@ def test_results_that_are_short_unknown_or_relabelled_are_named(folder):
     assert "en/Based_7" in figures["notes"][-1]
 
 
+def test_a_reworded_dialogue_is_found_and_another_with_its_labels_is_not(folder):
+    rows = results(fenced(), fenced()) + results(fenced(), fenced())
+    rows[0]["FC_res"][1]["input"] = "user:I would like some greens in the far bed"
+    rows[1]["FC_res"][1]["input"] += " please"
+    scored, _ = score(folder, rows)
+    assert (len(scored.verdicts), [name[-10:] for name in scored.unknown]) == (1, ["out.json/0"])
+
+
 def test_repeated_snapshots_make_dialogues_of_their_own(folder):
     rows = results(fenced(), fenced(seed="red kale"), whole=False) + results(fenced(), "", whole=False)
     assert score(folder, rows)[1]["sr"] == 0.5
@@ -248,6 +259,14 @@ def test_a_judge_decides_values_that_differ(folder, judge, answer, sr):
     assert "crimson borecole" in judge.requests[0]["messages"][-1]["content"]
     assert "judged by umpire" in figures["notes"][0]
     assert ("neither True nor False" in figures["notes"][-1]) == (answer == "Hard to say")
+
+
+def test_the_command_takes_a_judge(folder, judge, capsys):
+    judge.answer = lambda case: "True"
+    logs = save(folder / "logs/out.json", results(fenced(), fenced(seed="borecole"))).parent
+    flags = ["--judge-model", "umpire", "--judge-url", judge.options["judge_url"], "--data", str(folder), "--json"]
+    assert execute(["score", "hammerbench", str(logs), *flags]) == 0
+    assert json.loads(capsys.readouterr().out)["metrics"]["sr"] == 1
 
 
 def test_a_judge_cannot_excuse_a_wrong_name_or_key(folder, judge):

@@ -56,7 +56,7 @@ def test_figures_split_by_stage_level_and_kind_of_noise(folder):
     stages = ("tool_selection", "parameter_identification", "content_filling")
     assert [figures[stage] for stage in stages] == [4 / 6, 2 / 6, 1 / 6]
     assert [figures["spread"]["first_turn"][stage] for stage in stages] == [0.5, 1, 0.5]
-    assert {noise: each["invented_tools"] for noise, each in figures["by_noise"].items()} == {
+    assert {noise: each["invented_tools"] for noise, each in figures["by_noise_kind"].items()} == {
         "none": 0,
         "tool": 1,
         "parameter": 0,
