@@ -4,8 +4,22 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt, StringConstraints
 
-from sandbox import App, Day, FreeText, Id, Ignored, InputError, Page, PageNumber, Row, Single, Table, ToolError
-from sandbox import paged, tool
+from sandbox import (
+    App,
+    Day,
+    FreeText,
+    Id,
+    Ignored,
+    InputError,
+    Page,
+    PageNumber,
+    Row,
+    Single,
+    Table,
+    ToolError,
+    paged,
+    tool,
+)
 from sandbox.apis._ranking import rank
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)]

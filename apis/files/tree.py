@@ -126,17 +126,17 @@ class Tree(App):
         for entry in list(self.entries):
             if entry.path not in wanted or (wanted[entry.path] is None) != (entry.text is None):
                 self._drop(entry)
+        held = self.export()
+        changed = [path for path, text in wanted.items() if path not in held or held[path] != text]
         try:
-            changed = [(path, text, self.entries.get(path)) for path, text in wanted.items()]
-            changed = [(path, text, old) for path, text, old in changed if old is None or old.text != text]
             # Files that shrink go first, so that only the final size meets the quota.
-            changed.sort(key=lambda each: (size_of(each[1]) > size_of(each[2] and each[2].text), each[0]))
+            changed.sort(key=lambda path: (size_of(wanted[path]) > size_of(held.get(path)), path))
         except UnicodeEncodeError:
             raise ToolError("A file can hold only UTF-8 text.") from None
-        for path, text, _ in changed:
+        for path in changed:
             if wanted.get(parent_of(path)) is not None:
                 raise ToolError(f"{parent_of(path)} is a file, so it cannot hold {path}.")
-            self._put(path, text)
+            self._put(path, wanted[path])
 
     def _resolve(self, path: str) -> str:
         if path == "~" or path.startswith("~/"):

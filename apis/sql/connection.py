@@ -50,7 +50,6 @@ class Connection:
         self.guard = Guard()
         self.touched: dict[tuple[str, Key], None] = {}
         """The table and key of each row that the watching triggers have seen."""
-        self._watching = False
         # A cached statement would skip the authorizer, and carry its step count from one call to the next.
         self._raw = raw = sqlite3.connect(
             ":memory:", isolation_level=None, check_same_thread=False, cached_statements=0
@@ -84,7 +83,7 @@ class Connection:
 
     def watch(self, keys: Mapping[str, Sequence[str]]) -> None:
         """Have every later change to these tables noted in `touched`, by their key columns."""
-        if self._watching:
+        if self.guard.redefined or self.own("SELECT 1 FROM sqlite_temp_master LIMIT 1"):
             return
         for number, (table, columns) in enumerate(keys.items()):
             name = table.replace("'", "''")
@@ -96,7 +95,6 @@ class Connection:
             for event, body in (("INSERT", new), ("UPDATE", old + new), ("DELETE", old)):
                 trigger = f"{WATCHER}_{event}_{number} AFTER {event} ON main.{quote(table)}"
                 self.own(f"CREATE TEMP TRIGGER {trigger} BEGIN {body} END")
-        self._watching = True
 
     def run(
         self, statements: Sequence[Statement], mode: Mode, now: datetime, draws: int = 0, last_rowid: int = 0
