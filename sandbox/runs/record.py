@@ -1,0 +1,86 @@
+"""What a run keeps: its settings, and one record for each rollout. Reading them needs no episodes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sandbox.calls import Json, Message
+from sandbox.episode.base import GoldStep
+from sandbox.rollout import CONVERSATION_FORMAT, Rollout
+from sandbox.runs.outcome import Outcome, outcome_of
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a run is. It can be resumed only with the same `settings`."""
+
+    name: str
+    """The model or the agent."""
+    settings: Mapping[str, Json]
+    """Flat, under the names of the flags, such as `episodes`, `model`, `noise` (a list), `rules` and `trials`."""
+    planned: int
+    """How many records the finished run has: episodes × noise levels × trials."""
+
+
+class Tokens(NamedTuple):
+    """As the endpoint counted them."""
+
+    prompt: int = 0
+    completion: int = 0
+
+
+class Outage(NamedTuple):
+    """An endpoint's failure. It ended the rollout, and is not the model's mistake."""
+
+    kind: str
+    """Such as `rate_limit`, `timeout`, `context_overflow` or `cut_off`. docs/running.md lists them."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Record:
+    """One rollout. Turns are indexed from 0 here, and counted from 1 in a verdict's failures."""
+
+    outcome: Outcome
+    transcript: Sequence[tuple[int, Message]]
+    """Each message in OpenAI's chat shape, with the index of its turn."""
+    gold: Sequence[Sequence[GoldStep]]
+    """For each turn, played or not, gold's steps under the names on offer: a tuple of calls, or words."""
+    tools: Sequence[Sequence[Mapping[str, Json]]] = field(repr=False)
+    """For each turn that was opened, the schemas on offer. They are shared between records."""
+    new_conversations: Sequence[int] = ()
+    """The later turns whose messages replaced the chat so far."""
+    position: int = 0
+    """The episode's place in the run."""
+    trial: int = 1
+    """Counted from 1."""
+    tokens: Tokens = field(default_factory=Tokens)
+    outage: Outage | None = None
+    """If set, the verdict is that of an unfinished rollout."""
+    fingerprint: str = ""
+    """Of the episode as it was then."""
+
+    def conversation(self, settings: Mapping[str, Json]) -> dict[str, Json]:
+        """Return the recorded conversation, given the run's settings."""
+        return {
+            "format": CONVERSATION_FORMAT,
+            "episode": self.outcome.verdict.episode,
+            "noise": self.outcome.noise,
+            **{name: settings[name] for name in ("seed", "faults", "rules")},
+            **({"distractors": settings["distractors"]} if settings.get("distractors") else {}),
+            "messages": [message for _, message in self.transcript],
+            "tools": list(self.tools[-1]),
+            "passed": self.outcome.verdict.passed,
+        }
+
+
+def record_of(rollout: Rollout) -> Record:
+    """Return a rollout's record. Whoever played it adds the trial, the tokens and the rest."""
+    turns = rollout.turns
+    return Record(
+        outcome_of(rollout),
+        list(rollout.transcript()),
+        [[step if isinstance(step, str) else tuple(rollout.as_offered(step)) for step in turn.gold] for turn in turns],
+        [rollout.offered(index).schemas for index in range(rollout.trace.turn + 1)],
+        [index for index, turn in enumerate(turns) if index and turn.new_conversation],
+    )
