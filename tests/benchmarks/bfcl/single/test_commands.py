@@ -4,7 +4,7 @@ import sys
 
 
 def graded(*arguments):
-    command = [sys.executable, "-c", "from sandbox.cli import main; main()", *arguments, "--json"]
+    command = [sys.executable, "-m", "sandbox", *arguments, "--json"]
     report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     return report["passed"], report["total"]
 
