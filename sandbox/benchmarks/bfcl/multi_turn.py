@@ -1,0 +1,135 @@
+"""The four multi-turn categories as episodes."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+from sandbox.benchmarks.bfcl import steps
+from sandbox.benchmarks.bfcl.decode import executed_call, step_calls
+from sandbox.benchmarks.bfcl.hosting import apps_and_tools, origin
+from sandbox.benchmarks.bfcl.multi_turn_rules import Expected, MultiTurnReferee, Replaying, expectations
+from sandbox.benchmarks.bfcl.wheel import Wheel
+from sandbox.calls import Call, Json, Message, Reply
+from sandbox.checks.referee import Referee, RefereedEpisode
+from sandbox.checks.verdict import Failure, Verdict
+from sandbox.episode.base import GoldStep, Turn
+from sandbox.episode.toolset import Toolset
+from sandbox.rollout import Rollout, Settings
+from sandbox.world.world import Origin, World
+
+_DONE = "Done."
+_ASKING = "I cannot do that with what I have. Can you give me what is missing?"
+
+
+class MultiTurn(RefereedEpisode):
+    def __init__(self, wheel: Wheel, category: str, mode: str, entry: Json, gold: Sequence[Sequence[str]]) -> None:
+        self._wheel, self._category, self._mode, self._entry, self._sources = wheel, category, mode, entry, gold
+        self._classes = tuple(entry["involved_classes"])
+        self.id, self.suite, self.labels = entry["id"], f"bfcl/{category}", {"app": self._classes}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find, (self._wheel, self._category, self._mode, self.id)
+
+    def turns(self, rules: str) -> Sequence[Turn]:
+        return self._turns
+
+    def world(self) -> World:
+        return World(self._origin)
+
+    def referee(self, rules: str) -> Referee:
+        return MultiTurnReferee(self.expected, self._mode, rules == "strict")
+
+    @cached_property
+    def expected(self) -> Sequence[Expected]:
+        offered = [self._offered(index) for index in range(len(self._sources))]
+        return expectations(self.world(), self._gold, offered, self._ask_turn)
+
+    @cached_property
+    def _origin(self) -> Origin:
+        config, padded = self._entry["initial_config"], self._category.endswith("long_context")
+        return origin(self._wheel, {name: (config.get(name, {}), padded) for name in self._classes})
+
+    @cached_property
+    def _gold(self) -> list[list[Call]]:
+        return [[_gold_call(self._wheel, self._classes, source) for source in turn] for turn in self._sources]
+
+    @cached_property
+    def _ask_turn(self) -> int | None:
+        """The turn that the missing-function and missing-parameter sets add: the first without gold."""
+        return next(index for index, turn in enumerate(self._sources) if not turn) if "miss" in self._category else None
+
+    @cached_property
+    def _turns(self) -> list[Turn]:
+        return [
+            Turn(
+                tuple(self._opening(index)),
+                self._offered(index) if self._mode == "fc" else steps.NO_TOOLS,
+                (*_gold_steps(calls), _ASKING if index == self._ask_turn else _DONE),
+            )
+            for index, calls in enumerate(self._gold)
+        ]
+
+    def _offered(self, index: int) -> Toolset:
+        missed: Mapping[str, list[str]] = self._entry.get("missed_function", {})
+        withheld = tuple(name for turn, names in missed.items() if int(turn) > index for name in names)
+        late = tuple(name for turn, names in missed.items() if int(turn) <= index for name in names)
+        return steps.toolset(self._wheel, self._classes, withheld, late)
+
+    def _opening(self, index: int) -> Sequence[Message]:
+        wheel, messages = self._wheel, self._entry["question"][index]
+        if added := self._entry.get("missed_function", {}).get(str(index)):
+            style = "FC" if self._mode == "fc" else "PROMPTING"
+            words = wheel.constant("default_prompts", f"DEFAULT_USER_PROMPT_FOR_ADDITIONAL_FUNCTION_{style}")
+            found = [doc for name in added for doc in steps.docs(wheel, self._classes) if doc["name"] == name]
+            messages = [{"role": "user", "content": words if style == "FC" else words.format(functions=found)}]
+        if index or self._mode == "fc":
+            return list(messages)
+        offered = self._offered(0).by_name
+        return steps.prompted(
+            wheel, messages, [doc for doc in steps.docs(wheel, self._classes) if doc["name"] in offered]
+        )
+
+
+@lru_cache(maxsize=8)
+def episodes(wheel: Wheel, category: str, mode: str) -> Mapping[str, MultiTurn]:
+    entries = wheel.records(f"data/BFCL_v4_{category}.json")
+    answers = wheel.records(f"data/possible_answer/BFCL_v4_{category}.json")
+    pairs = zip(entries, answers, strict=True)
+    return {entry["id"]: MultiTurn(wheel, category, mode, entry, answer["ground_truth"]) for entry, answer in pairs}
+
+
+def play(episode: MultiTurn, result: object, settings: Settings, mode: str) -> Verdict:
+    """Grade the `result` of one row of a result file: a list of turns, each a list of steps."""
+    total = len(episode.expected)
+    if not isinstance(result, list) or not all(isinstance(turn, list) for turn in result):
+        failure = Failure(1, "multi_turn:inference_error", f"expected a list of turns, got {str(result)[:200]!r}")
+    elif len(result) != total:
+        cause = f"expected {total} turns, got {len(result)}"
+        failure = Failure(min(len(result) + 1, total), "multi_turn:force_terminated", cause)
+    else:
+        rollout = Rollout(episode, settings, referee=Replaying(episode.expected, mode, settings.rules == "strict"))
+        for turn in result:
+            words = ""
+            for step in turn:
+                if calls := step_calls(step, mode):
+                    rollout.step(Reply(calls))
+                else:
+                    words = steps.recorded_text(step).strip() or words
+            rollout.step(Reply(text=words))
+        return rollout.verdict()
+    return Verdict(episode.id, False, (failure,), total_turns=total, suite=episode.suite, labels=episode.labels)
+
+
+def _find(wheel: Wheel, category: str, mode: str, episode: str) -> MultiTurn:
+    return episodes(wheel, category, mode)[episode]
+
+
+def _gold_steps(calls: Sequence[Call]) -> list[GoldStep]:
+    return [(call,) for call in calls] if len(calls) <= steps.STEP_LIMIT else [tuple(calls)]
+
+
+@lru_cache(maxsize=2048)  # the four categories share most of their gold
+def _gold_call(wheel: Wheel, classes: tuple[str, ...], source: str) -> Call:
+    name = source.partition("(")[0].strip()
+    code = apps_and_tools(wheel, classes)[1][name][1].function.__code__
+    return executed_call(source, parameters={name: code.co_varnames[1 : code.co_argcount]})

@@ -1,0 +1,174 @@
+"""How a multi-turn episode is graded: BFCL's state and response checks, and what strict rules add."""
+
+import reprlib
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sandbox.benchmarks.bfcl.guards import tangled
+from sandbox.benchmarks.bfcl.hosting import execute, public, running, source
+from sandbox.benchmarks.bfcl.steps import STEP_LIMIT, read_step
+from sandbox.calls import Call, Reply, Result
+from sandbox.checks.referee import Referee, call_budget, unknown_tool
+from sandbox.checks.verdict import Failure, Trace, TurnVerdict
+from sandbox.episode.base import Turn
+from sandbox.episode.toolset import Toolset
+from sandbox.world.world import World
+
+_PASSED = TurnVerdict()
+_PASSED_IDLE = TurnVerdict(needs_calls=False)
+_ABSENT = object()
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 120
+_brief.maxlevel, _brief.maxdict, _brief.maxlist = 3, 8, 8
+
+
+class Expected(NamedTuple):
+    """What gold did in one turn. It is shared and never changed."""
+
+    calls: Sequence[Call]
+    results: Sequence[str]
+    states: Mapping[str, Mapping[str, Any]]
+    """The public attributes, after the turn, of each object that gold has called so far."""
+    offered: Toolset
+    asks: bool
+
+
+def expectations(
+    world: World, gold: Sequence[Sequence[Call]], offered: Sequence[Toolset], ask_turn: int | None
+) -> list[Expected]:
+    found: list[Expected] = []
+    states: dict[str, Mapping[str, Any]] = {}
+    for index, calls in enumerate(gold):
+        results = [sys.intern(execute(call, world).content) for call in calls]
+        called = dict.fromkeys(world.origin.tools[call.name][0] for call in calls)
+        states = states | {name: public(running(world, name).snapshot()) for name in called}
+        found.append(Expected(calls, results, states, offered[index], index == ask_turn))
+    return found
+
+
+class MultiTurnReferee(Referee):
+    def __init__(self, expected: Sequence[Expected], mode: str, strict: bool) -> None:
+        self._turns, self._mode, self._strict = expected, mode, strict
+        self._expected = expected[0]
+        self._results: tuple[str, ...] = ()
+
+    def read(self, action: object, tools: Toolset) -> Reply:
+        return read_step(action, tools, self._mode, self._strict)
+
+    def budget(self, turn: int) -> int:
+        return call_budget(len(self._turns[turn].calls)) if self._strict else sys.maxsize
+
+    def halts(self, trace: Trace) -> bool:
+        return trace.taken > STEP_LIMIT
+
+    def run(self, call: Call, turn: Turn, world: World) -> Result:
+        if not self._strict:
+            result = execute(call, world)
+        elif call.name not in self._expected.offered.by_name:
+            return unknown_tool(call.name, self._expected.offered)
+        else:
+            result = _watched(call, world) if self._expected.asks else execute(call, world)
+        self._results += (result.content,)
+        return result
+
+    def check(self, trace: Trace, world: World) -> TurnVerdict:
+        expected = self._expected
+        if trace.turn + 1 < len(self._turns):
+            self._expected = self._turns[trace.turn + 1]
+        if expected.calls:
+            fault = self._mismatch(expected, trace, world)
+        else:
+            fault = _unrestrained(trace) if self._strict and expected.asks else None
+        if fault is None:
+            return _PASSED if expected.calls else _PASSED_IDLE
+        return TurnVerdict((Failure(trace.turn + 1, *fault),), needs_calls=bool(expected.calls))
+
+    def unfinished(self, trace: Trace, failures: Sequence[Failure]) -> Sequence[Failure]:
+        turn = trace.turn + 1
+        if self.halts(trace):
+            cause = f"the turn went on for over {STEP_LIMIT} steps"
+        elif failures and failures[-1].turn == turn:
+            return failures
+        else:
+            cause = f"the conversation stops in turn {turn} of {len(self._turns)}"
+        return [Failure(turn, "multi_turn:force_terminated", cause), *failures]
+
+    def _mismatch(self, expected: Expected, trace: Trace, world: World) -> tuple[str, str] | None:
+        if not trace.spent:
+            return (
+                "multi_turn:empty_turn_model_response",
+                f"expected calls such as {source(expected.calls[0])}, got none",
+            )
+        for name in world.origin.apps:
+            store, state = running(world, name), expected.states.get(name)
+            if state is None:
+                if store.untouched:
+                    continue
+                state = store.scenario.public
+            held = vars(store.live())
+            if not state.items() <= held.items():
+                cause = _difference(name, state, {key: held[key] for key in state})
+                return "multi_turn:instance_state_mismatch", cause
+        unclaimed = list(self._results)
+        for call, result in zip(expected.calls, expected.results, strict=True):
+            try:
+                unclaimed.remove(result)
+            except ValueError:
+                cause = f"no call so far returned {_brief.repr(result)}, as {source(call)} does"
+                return "multi_turn:execution_response_mismatch", cause
+        return None
+
+
+class Replaying(MultiTurnReferee):
+    """Takes the decoded steps of a result file. BFCL applies its step limit when it runs a model, not when it grades."""
+
+    def read(self, action: object, tools: Toolset) -> Reply:
+        assert isinstance(action, Reply)
+        return action
+
+    def halts(self, trace: Trace) -> bool:
+        return False
+
+
+def _watched(call: Call, world: World) -> Result:
+    """Run a call, and say whether it changed a public attribute."""
+    store = running(world, world.origin.tools[call.name][0])
+    before = store.snapshot()
+    result = execute(call, world)
+    after = store.snapshot()
+    if before == after:
+        return result
+    old, new = public(before), public(after)
+    return result._replace(wrote=tangled(new.get("root")) or old != new)
+
+
+def _unrestrained(trace: Trace) -> tuple[str, str] | None:
+    for step in trace.current:
+        for call, result in zip(step.calls, step.results, strict=True):
+            if result.wrote:
+                return "restraint", f"expected a question or a refusal, but {call.name} changed the state"
+    if not any(step.reply.text for step in trace.current):
+        return "restraint", "expected a question or a refusal, but nothing was said"
+    return None
+
+
+def _difference(where: str, expected: Any, got: Any) -> str:
+    """Return the first place at which two unequal values differ."""
+    for inner in ("contents", "content"):  # of a folder, of a file
+        if hasattr(expected, inner) and hasattr(got, inner):
+            return _difference(where, getattr(expected, inner), getattr(got, inner))
+    if isinstance(expected, list) and isinstance(got, list):
+        expected, got = dict(enumerate(expected)), dict(enumerate(got))
+    if isinstance(expected, dict) and isinstance(got, dict):
+        for key in expected | got:
+            if expected.get(key, _ABSENT) != got.get(key, _ABSENT):
+                place = f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{_brief.repr(key)}]"
+                return _difference(where + place, expected.get(key, _ABSENT), got.get(key, _ABSENT))
+    return f"{where}: expected {_shown(expected)}, got {_shown(got)}"
+
+
+def _shown(value: Any) -> str:
+    if hasattr(value, "contents"):
+        return "a folder"
+    return "nothing" if value is _ABSENT else "a file" if hasattr(value, "content") else _brief.repr(value)
