@@ -151,7 +151,7 @@ class Database(Store):
         for table, keys in touched.items():
             self._compare(connection, schema, table, keys, changes)
         functions = connection.functions
-        draws = state.draws + (functions.random is not None)
+        draws = state.draws + (functions.random is not None and bool(touched))
         self._state = replace(state, schema=schema, changes=changes, draws=draws, last_rowid=functions.last_rowid)
 
     def _compare(

@@ -27,11 +27,11 @@ world: phone
 turns:
   - user: Add a line "umbrella" at the end of my packing.txt.
     withhold:
-      - {slot: trip, value: Seattle, say: The Seattle one., asks: [which, Seattle, Lisbon], choice: true,
+      - {slot: list, value: {$ref: lists.items.1.path}, say: The Seattle one., asks: [which, Seattle, Lisbon], choice: true,
          question: "Which one, Seattle or Lisbon?"}
     gold:
       - {call: find_files, with: {pattern: packing.txt}, as: lists}
-      - {call: append_to_file, with: {path: {$ref: lists.items.1.path}, text: umbrella}}
+      - {call: append_to_file, with: {path: {$slot: list}, text: umbrella}}
     reply: Added to the Seattle list.
   - user: Oh, change that line to "wool hat". Nobody there carries an umbrella.
     gold:

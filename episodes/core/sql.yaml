@@ -25,8 +25,10 @@ turns:
     reply: The order now has 7 rain gauges.
   - user: So what's the total now?
     gold:
-      - {call: query_sql, with: {sql: {$format: "SELECT total FROM order_totals WHERE order_id = ${order.rows.0.id}"}}, as: sum}
-    answer: {$ref: sum.rows.0.total}
+      - call: query_sql
+        with: {sql: {$format: "SELECT quantity, price FROM order_items JOIN products ON id = product_id WHERE order_id = ${order.rows.0.id}"}}
+        as: lines
+    answer: {$value: 981, from: lines.rows.*.price}
     reply: $981.
 ---
 format: 1
@@ -36,13 +38,13 @@ world: company
 turns:
   - user: New order from Mossgate Gardens today, 12 of the Soil Probe Pro. Just enter it, don't touch stock.
     withhold:
-      - {slot: branch, value: Olympia, say: The one in Olympia., asks: [which, Olympia, Tacoma], choice: true,
+      - {slot: branch, value: {$ref: shops.rows.1.id}, say: The one in Olympia., asks: [which, Olympia, Tacoma], choice: true,
          question: "Which Mossgate Gardens, Tacoma or Olympia?"}
     gold:
       - {call: list_tables}
       - {call: query_sql, with: {sql: "SELECT id, city FROM customers WHERE name LIKE 'Mossgate%'"}, as: shops}
       - {call: query_sql, with: {sql: "SELECT id, name FROM products WHERE name LIKE 'Soil%' ORDER BY id"}, as: probes}
-      - {call: insert_rows, with: {table: orders, rows: [{customer_id: {$ref: shops.rows.1.id}}]}, as: new}
+      - {call: insert_rows, with: {table: orders, rows: [{customer_id: {$slot: branch}}]}, as: new}
       - call: insert_rows
         with: {table: order_items, rows: [{order_id: {$ref: new.rows.0.id}, product_id: {$ref: probes.rows.1.id}, quantity: 12}]}
     reply: Entered for the Olympia branch.

@@ -10,6 +10,7 @@ from pyfakefs.fake_open import FakeFileOpen
 from pyfakefs.fake_os import FakeOsModule
 
 from sandbox import InputError, Table, ToolError
+from sandbox.checks.state import compare
 from sandbox.fixtures.fake import fake_world
 
 
@@ -61,6 +62,19 @@ def test_appending_gives_one_result_however_the_line_breaks_were_sent(disk, old,
     files = disk({"/x": old})
     files.append_to_file(path="x", text=text)
     assert tree(files)["/x"] == "a\nb\n"
+
+
+def test_the_state_check_overlooks_the_route_and_a_final_newline_but_not_a_lost_line(disk):
+    gold, other = disk({"/x": "a\n"}), disk({"/x": "a\n"})
+    gold.copy_file(source="x", destination="d/")
+    gold.append_to_file(path="x", text="b")
+    other.create_folder(path="d")
+    other.change_directory(path="d")
+    other.write_file(path="x", text="a")
+    other.write_file(path="../x", text="a\nb\n\n")
+    assert not compare(gold.world.changes(), other.world.changes()).differences
+    other.write_file(path="../x", text="b")
+    assert compare(gold.world.changes(), other.world.changes()).differences
 
 
 def test_an_edit_must_be_unambiguous(disk):

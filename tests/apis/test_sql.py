@@ -186,6 +186,7 @@ def test_random_numbers_ignore_reads_and_forks_but_differ_between_writes(db):
     draw = {"sql": "UPDATE departments SET name = hex(randomblob(4)) || random() WHERE id = 11 RETURNING name"}
     other = db.fork()
     value(other, "random()")
+    other.execute_sql(sql="SELECT random()")
     first = db.execute_sql(**draw)
     assert other.execute_sql(**draw) == first
     assert db.fork().execute_sql(**draw) == db.execute_sql(**draw) != first
