@@ -20,7 +20,7 @@ from sandbox.formats.schemas import Tools, find_parameters, typed
 
 EXAMPLE = '{"name": "tool_name", "arguments": {...}}'
 FENCE = re.compile(r"```[\w]{0,20}+\s*+")
-PYTHON_CALL = re.compile(rf"(print\(\s*+(?={NAME}\())?(?:default_api\.|functions\.)?({NAME})(?:\.call)?\(")
+PYTHON_CALL = re.compile(rf"(print\(\s*+(?={NAME}\())?(?:default_api\.|functions\.)?({NAME})\(")
 PYTHON_LIST = re.compile(rf"\[\s*+{NAME}\(")
 XML_CALL = re.compile(
     r"""<(?:function=|(?:\w{1,20}:|｜DSML｜)?(?:invoke|function) name=)["']?([^<>"'\n]{1,256}+)["']?\s?>"""
@@ -106,7 +106,7 @@ class Bodies:
         head = PYTHON_CALL.match(text, at)
         if not head:
             raise unexpected(text, at, 'a call like tool_name(parameter="value")')
-        name = head[2]
+        name = head[2] if self.offers(head[2]) else head[2].removesuffix(".call")  # Llama's built-in tools
         if not head[1] and head[0] != name + "(" and self.offers(head[0][:-1]):
             name = head[0][:-1]
         arguments: dict[str, Json] = {}

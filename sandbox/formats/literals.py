@@ -13,16 +13,17 @@ CUT_OFF = "A call is cut off before its end. Send the whole call again."
 NAME = r"[^\W\d][\w.\-]{0,255}+"
 
 _SPACE = re.compile(r"\s*+")
+# Python before 3.11.5 mismatches a possessive repeat of a group, so only single characters are repeated that way.
 _STRING = re.compile(
-    r"""([rRuU]?)(?:"{3}((?:[^"\\]++|\\.|"(?!""))*+)"{3}|'{3}((?:[^'\\]++|\\.|'(?!''))*+)'{3}"""
-    r"""|"(?!"")((?:[^"\\]++|\\.)*+)"|'(?!'')((?:[^'\\]++|\\.)*+)')""",
+    r"""([rRuU]?)(?:"{3}((?:[^"\\]++|\\.|"(?!""))*)"{3}|'{3}((?:[^'\\]++|\\.|'(?!''))*)'{3}"""
+    r"""|"(?!"")((?:[^"\\]++|\\.)*)"|'(?!'')((?:[^'\\]++|\\.)*)')""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(
     r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u\w{4}|U\w{8}|x\w\w|N\{[\w -]{1,90}\}|[0-7]{1,3}|.)", re.DOTALL
 )
 _SIMPLE_ESCAPES = dict(zip("\\'\"abfnrtv\n", [*"\\'\"\a\b\f\n\r\t\v", ""], strict=True))
-_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*+(?:_[0-9]++)*+)(\.[0-9]*+)?|(\.[0-9]++))([eE][-+]?[0-9]++)?(?![\w.])")
+_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*+(?:_[0-9]++)*)(\.[0-9]*+)?|(\.[0-9]++))([eE][-+]?[0-9]++)?(?![\w.])")
 _WORD = re.compile(r"\w++")
 _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 _LAST_WORD = re.compile(r"[\w.+-]*+\s*+\Z")

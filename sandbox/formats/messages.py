@@ -10,6 +10,7 @@ from sandbox.formats.plain import TOO_LONG, TOO_MANY_CALLS, TOO_MANY_VALUES, Bro
 
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
 _REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning", "reasoning_text")
+_HOLDERS = ("message", "output", "text", "refusal", "content")
 _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "status")
 _STOPPED_SHORT = ("length", "max_tokens", "MAX_TOKENS", "incomplete")
 _SHAPES = 'Send text, an assistant message, or a call like {"name": "tool_name", "arguments": {...}}.'
@@ -54,7 +55,7 @@ class Parts:
             return
         if kind in _CALL_TYPES:
             self._call(draft_of(value, strict=False))
-        elif "role" in value or "parts" in value or "tool_calls" in value:
+        elif any(key in value for key in ("role", "parts", "tool_calls")) or ("content" in value and _is_call(value)):
             self._message(value, depth)
         elif (choices := value.get("choices", value.get("candidates"))) is not None:
             if not isinstance(choices, list | tuple) or len(choices) != 1:
@@ -65,10 +66,8 @@ class Parts:
                 self._call(draft_of(value, strict=False)._replace(flaw="Only the function tools on offer can be run."))
             else:
                 self._call(draft_of(value, strict=False))
-        elif key := next((key for key in ("text", "refusal", "content") if value.get(key) is not None), None):
-            self.take(value[key], depth, is_content=True)
-        elif key := next((key for key in ("message", "output") if value.get(key) is not None), None):
-            self.take(value[key], depth)
+        elif key := next((key for key in _HOLDERS if value.get(key) is not None), None):
+            self.take(value[key], depth, is_content=key not in ("message", "output"))
         elif not any(key in value for key in ("content", "text", "thoughtSignature", "thought_signature")):
             raise Broken(f"An object in the reply is neither a call nor a message. {_SHAPES}")
 

@@ -95,9 +95,9 @@ def _message(parts: Parts, tools: Tools) -> Reply:
         raise Broken(_MIXED)
     # The limit is on the message as it is recorded, where a character may take six and a number over a hundred.
     most = len(words) + 6 * allowance.characters + (limits.INTEGER_DIGITS + 10) * allowance.values
-    if most > limits.ACTION_CHARACTERS:
-        if len(words) + sum(len(as_json(call.arguments)) for call in calls) > limits.ACTION_CHARACTERS:
-            raise Broken(TOO_LONG)
+    sizes = (len(as_json(call.arguments)) for call in calls)
+    if most > limits.ACTION_CHARACTERS and len(words) + sum(sizes) > limits.ACTION_CHARACTERS:
+        raise Broken(TOO_LONG)
     return Reply(calls, words)
 
 

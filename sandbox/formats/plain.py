@@ -47,9 +47,8 @@ class Allowance:
 
     __slots__ = ("calls", "characters", "values")
 
-    def __init__(self, characters: int = 0) -> None:
-        self.characters = characters
-        self.values = self.calls = 0
+    def __init__(self) -> None:
+        self.characters = self.values = self.calls = 0
 
     def call(self, name: object, arguments: object, call_id: object = "") -> Call:
         self.calls += 1

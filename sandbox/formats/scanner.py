@@ -34,7 +34,7 @@ _A_CALL = re.compile(
 )
 _MENTION = re.compile(r"""[.,;:)'"]?(?: [a-z]++[ .,]|(?<![>\]])(?:\s|\Z)(?!\s*+[{\[<]))""")
 _AFTER_MUSING = re.compile(rf"\n[ \t]*+(?={ACTION}|Final Answer:)")
-_HEADER = re.compile(r"(?:[^<]{0,400}+(?:<\|(?:start|channel|constrain)\|>)?){1,5}+<\|message\|>")
+_HEADER = re.compile(r"(?:[^<]{0,400}+(?:<\|(?:start|channel|constrain)\|>)?){1,5}<\|message\|>")
 _RECIPIENT = re.compile(r"to=(?:functions\.)?([\w.-]+)")
 _MESSAGE_END = re.compile(r"<\|(?:end|return|start)\|>")
 _UNESCAPED_QUOTE = re.compile(r'\\.|(")')
@@ -60,7 +60,7 @@ class _Scanner:
         self.words: list[str] = []
         self.kept = at
         """Where the prose that is not yet in `words` begins."""
-        self.spoke = self.mused = self.acted = False
+        self.spoke = self.spoke_last = self.mused = self.acted = False
         self.doubtful: tuple[int, int, int] | None = None
         """For unmarked calls after prose: how many calls and words there were before them, and where they start."""
 
@@ -71,7 +71,7 @@ class _Scanner:
             start = match.start(kind)
             seen = max(seen, self.kept)
             if skip(text, seen) < start:
-                self._heard_prose()
+                self.spoke = self.spoke_last = True
             seen = start
             try:
                 at = self._read(kind, match, start)
@@ -84,17 +84,17 @@ class _Scanner:
         if skip(text, max(seen, self.kept)) < len(text):
             if self.bodies.calls and _HALF_MARK.search(text, max(self.kept, len(text) - 50)):
                 raise Broken(CUT_OFF)
-            self._heard_prose()
+            self.spoke = self.spoke_last = True
+        self._settle()
         self._cut(len(text), len(text))
         return tuple(self.bodies.calls), "\n".join(self.words)
 
-    def _heard_prose(self) -> None:
-        self.spoke = True
-        if self.doubtful:
-            # With prose on both sides, unmarked calls were an illustration.
+    def _settle(self) -> None:
+        """With prose on both sides, unmarked calls were an illustration."""
+        if self.doubtful and self.spoke_last:
             calls, words, self.kept = self.doubtful
             del self.bodies.calls[calls:], self.words[words:]
-            self.doubtful = None
+        self.doubtful = None
 
     def _cut(self, start: int, end: int) -> int:
         """Leave a stretch out of the words for the user."""
@@ -126,7 +126,7 @@ class _Scanner:
             raise Broken(f"{quoted(match[kind])} stands outside a call. Send the whole call, with its opening tag.")
         if kind == "block" and self._is_mention(start, end) and not self._closes(tokens.BLOCKS[match[kind]], end):
             return end
-        self.doubtful = None
+        self._settle()
         if kind == "harmony":
             return self._harmony(start)
         return self._cut(start, self.bodies.xml(start) if kind == "xml" else self._block(match[kind], end, 0))
@@ -138,7 +138,8 @@ class _Scanner:
         if kind == "bare":
             return self._unmarked(start) if self.takes_unmarked else start + 1
         if kind == "musing" and not self.spoke and self.takes_unmarked:
-            if following := _AFTER_MUSING.search(text, end):
+            following = _AFTER_MUSING.search(text, end)
+            if following and not _THOUGHT.search(text, end, following.start()):
                 self.mused = True
                 return self._cut(start, following.end())
         elif kind == "answer" and (self.mused or not self.spoke) and self.takes_unmarked:
@@ -160,6 +161,7 @@ class _Scanner:
             return end
         if self.spoke and not self.doubtful and not before[0]:
             self.doubtful = before
+        self.spoke_last = False
         return self._cut(start, end)
 
     def _closes(self, closer: str, at: int) -> bool:
@@ -204,7 +206,7 @@ class _Scanner:
         return 0 if in_string or in_value else close.end()
 
     def _run_on(self, start: int) -> int:
-        if _A_CALL.search(self.text, start):
+        if _A_CALL.search(self.text, start) or (not self.reasoned and _THOUGHT.search(self.text, start)):
             raise Broken("The reply makes up a result or a turn and then calls a tool. Stop after your calls and wait.")
         return self._cut(start, len(self.text))
 

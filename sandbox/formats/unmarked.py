@@ -8,6 +8,7 @@ from sandbox.formats.literals import CUT_OFF, NAME, read_value, skip
 from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, Draft, draft_of
 from sandbox.formats.plain import Broken
 from sandbox.formats.schemas import find_parameters, typed
+from sandbox.formats.tokens import OPEN, THOUGHT
 
 _FIRST_KEYS = "|".join((*NAME_KEYS, *ARGUMENT_KEYS, *WRAPPER_KEYS, "tool_calls", "type", "id", "thought"))
 _OBJECT = rf"""(?:functools)?(?:\[\s*+)?\{{\s*+["'](?:{_FIRST_KEYS})["']"""
@@ -21,12 +22,13 @@ _HEAD = re.compile(
 )
 _NAMES_ARGUMENT = re.compile(r"\s*+(?:\w++\s*+=(?!=)|\)\s*+[,\]]|\w*+\)?\s*+\Z)")
 _LINE_END = re.compile(r"[ \t\r]*+(?:\n|\Z|```|</s>|<[|｜])")
+_MARKED = re.compile(f"{THOUGHT}|{OPEN}")
 _SEPARATOR = re.compile(r"\s*+[;,]?\s*+")
 _ACTION = re.compile(
     rf"{ACTION}(?:\*\*)?[ \t]*+`?({NAME})`?(?:\(\))?\s*+"
     r"(?:(?:\*\*)?Action[ _]Input(?: ?[0-9]{1,3})?:(?:\*\*)?\s*+(?P<input>)|(?:Action ?\w*+)?\Z)"
 )
-_PLAIN_INPUT = re.compile(r"(?!Observation:)[^\n<]*+(?:<(?![|｜])[^\n<]*+)*+")
+_PLAIN_INPUT = re.compile(r"(?!Observation:)[^\n<]*+(?:<(?![|｜])[^\n<]*+)*")
 # Reading what turns out to be prose can cost the whole text, so only so many doubtful starts are tried.
 _TRIES = 16
 
@@ -54,7 +56,7 @@ class Unmarked:
             if sure:
                 # A fenced sketch with prose on both sides explains a call and makes none.
                 end = text.find("```", at) + 3 if fence and not first and self.tries > 0 else 0
-                if end < 3 or skip(text, end) == len(text):
+                if end < 3 or skip(text, end) == len(text) or _MARKED.search(text, at, end):
                     raise
         if not found:
             del bodies.calls[count:]
@@ -107,6 +109,7 @@ class Unmarked:
                 return bodies.clean_end(end + text.startswith(";", end)), True
 
     def _is_call(self, value: Json) -> bool:
+        offers = self.bodies.offers
         if isinstance(value, dict) and value.get("tool_calls"):
             return True
         for item in value if isinstance(value, list) else [value]:
@@ -116,9 +119,9 @@ class Unmarked:
             inner = item["function"] if isinstance(item.get("function"), dict) else item
             if "arguments" in inner and (draft.name is not None or len(inner) == 1):
                 return True
-            if isinstance(draft.name, str) and "description" not in inner:
-                if self.bodies.offers(draft.name) or (isinstance(draft.arguments, dict) and not draft.flaw):
-                    return True
+            is_whole = isinstance(draft.arguments, dict) and not draft.flaw
+            if isinstance(draft.name, str) and "description" not in inner and (is_whole or offers(draft.name)):
+                return True
         return False
 
     def action(self, start: int, *, after_thought: bool) -> int | None:

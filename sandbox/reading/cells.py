@@ -11,17 +11,13 @@ from sandbox.reading.values import Fault, shown
 Readings = dict[str, dict[str, Any]]
 
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
-_NUMBERS = tuple(
-    (
-        mark,
-        re.compile(
-            rf"[-−]?(?=[{mark}]?[0-9])(?:0|[1-9][0-9]{{0,2}}([{group}'’ \xa0\u202f])[0-9]{{3}}(?:\1[0-9]{{3}})*+"
-            rf"|[1-9][0-9]?(?:,[0-9]{{2}})++,[0-9]{{3}}(?!,)|[1-9][0-9]*+)?(?:[{mark}][0-9]++)?"
-            r"(?:[eE][-+][0-9]{1,2}|(?<=[.,][0-9])[eE][0-9]{1,2})?"
-        ),
-    )
-    for mark, group in ((".", ","), (",", "."))
-)
+_WHOLE = r"-?(?=[.,]?[0-9])(?:0|[1-9][0-9]{0,2}([%s'’ \xa0\u202f])[0-9]{3}(?:\1[0-9]{3})*|%s[1-9][0-9]*)?"
+_LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|"
+# With neither a fraction nor a sign, as in 12e3, an "e" is more likely part of a code.
+_REST = r"(?:[%s][0-9]+(?:[eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?"
+_WITH_POINT = re.compile(_WHOLE % (",", _LAKHS) + _REST % ".")
+_WITH_COMMA = re.compile(_WHOLE % (".", "") + _REST % ",")
+_NARROW = str.maketrans("０１２３４５６７８９．，－−", "0123456789.,--")
 _GROUPING = re.compile(r"[^-0-9eE+]")
 _MONTHS = "january february march april may june july august september october november december"
 _CLOCK = (
@@ -110,9 +106,10 @@ def _under(cells: list[str], ways: Sequence[str], read: Callable[[str, str], Any
 
 
 def _number(cell: str, mark: str) -> int | float | None:
-    if len(cell) > 40 or not _NUMBERS[mark == ","][1].fullmatch(cell) or (mark == "," and cell.count(",") > 1):
+    cell = cell if cell.isascii() else cell.translate(_NARROW)
+    if len(cell) > 40 or not (_WITH_POINT if mark == "." else _WITH_COMMA).fullmatch(cell):
         return None
-    whole, point, fraction = cell.replace("−", "-").partition(mark)
+    whole, point, fraction = cell.partition(mark)
     whole = _GROUPING.sub("", whole)
     if point or "e" in whole.lower():
         return float(whole + "." + fraction if point else whole)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.reading.json_reader import json_lines, read_json
-from sandbox.reading.text import read_text
+from sandbox.reading.text import read_text, unfenced
 from sandbox.reading.values import Fault, Keys
 from sandbox.reading.yaml_reader import read_yaml, yaml_lines
 
@@ -45,7 +45,7 @@ def _lines_under(lines: Callable[[], Iterator[tuple[Keys, int]]], index: int) ->
 
 def read_documents(path: Path) -> Iterator[Document]:
     """Yield a file's documents in order. A name that does not tell the format is read as JSON if it starts as JSON."""
-    text = read_text(path)
+    text = unfenced(read_text(path))
     name = path.name.lower().removesuffix(".gz")
     is_json = name.endswith((".json", ".jsonl", ".ndjson")) or (
         not name.endswith((".yaml", ".yml")) and text.lstrip().startswith(("{", "["))

@@ -9,7 +9,7 @@ from sandbox.reading.values import DEPTH, TOO_DEEP, Fault, Keys, finite, integer
 
 _GAP = re.compile(r"[\s\ufeff]*")
 _TOKEN = re.compile(
-    r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?Infinity|NaN|true|false|null'
+    r'"(?:[^"\\]++|\\.)*"|[\[\]{}]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?Infinity|NaN|true|false|null'
 )
 _CUT = re.compile(r"[\w.+\\-]*+\s*+\Z")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

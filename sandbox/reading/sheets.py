@@ -11,11 +11,12 @@ from typing import Any, Literal, NamedTuple
 
 from sandbox.errors import InputError
 from sandbox.reading.cells import typed_columns
-from sandbox.reading.text import read_text
+from sandbox.reading.text import read_text, unfenced
 from sandbox.reading.values import Fault, shown
 
 _DELIMITERS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale|合计|总计):?", re.IGNORECASE)
 _SAMPLE = 60
 
 
@@ -61,7 +62,7 @@ def read_table(
     """
     if dates not in (None, "dmy", "mdy") or decimal not in (None, ",", "."):
         raise InputError(f'{path}: dates takes "dmy" or "mdy", and decimal takes "," or ".".')
-    source = read_text(path)
+    source = unfenced(read_text(path))
     try:
         if declared := _SEP_LINE.match(source):
             source = source[declared.end() :]
@@ -71,6 +72,8 @@ def read_table(
             raise Fault(1, "the file is empty. Its first row should name the columns.")
         top = _header_index(records[:_SAMPLE])
         header, body = records[top], records[top + 1 :]
+        if len(body) > 1 and _is_total(body[-1], body[-2]):
+            raise Fault(body[-1].line, "the last row is a total, not a record. Remove it, or move it up if it is one.")
         cells = _columns(header, body, delimiter, source.endswith("\n"))
         lines = tuple(record.line for record in body)
         columns = typed_columns(cells, lines, dates, decimal, text, plain_csv=delimiter == ",")
@@ -85,7 +88,7 @@ def _records(source: str, delimiter: str) -> Iterator[_Record]:
     """Split text into rows. The csv module refuses padding after quotes, and its cell size limit is process-wide."""
     mark = re.escape(delimiter)
     pad = rf"[^\S\n{mark}]*+"
-    cell = re.compile(rf'{pad}(?:=?"((?:[^"]++|"")*+)"{pad}|(?!")([^\n{mark}]*+))({mark}|\n|\Z)')
+    cell = re.compile(rf'{pad}(?:=?"((?:[^"]++|"")*)"{pad}|(?!")([^\n{mark}]*+))({mark}|\n|\Z)')
     at, line = 0, 1
     while at < len(source):
         start, end = at, source.find("\n", at) + 1 or len(source)
@@ -130,17 +133,23 @@ def _has_number(record: _Record) -> bool:
     return any(cell.lstrip("-")[:1].isdigit() for cell in record.cells)
 
 
+def _is_total(last: _Record, above: _Record) -> bool:
+    label, *rest = filter(None, last.cells)
+    is_unlike = last.filled < above.filled or above.cells[0].isdigit()
+    return is_unlike and bool(_TOTAL.fullmatch(label)) and not any(cell[0].isalpha() for cell in rest)
+
+
 def _header_index(sample: list[_Record]) -> int:
     """Skip title rows: those much narrower than the table, or narrower and set apart by a blank line."""
     counts = Counter(record.filled for record in sample)
     usual = max(counts, key=lambda filled: (counts[filled], filled))
     for index, record in enumerate(sample):
-        if record.filled >= max(usual, 2):
+        if record.filled >= max(usual, 2) or (not record.cells[0] and record.filled + 1 == usual):
             break
         if record.filled > 1 and 2 * record.filled > usual:
             following = sample[index + 1 : index + 6]
             apart = next((b for a, b in zip(sample[index:], following, strict=False) if b.line > a.line + 1), None)
-            if not apart or apart.filled < usual or _has_number(apart) or not record.cells[0]:
+            if not apart or apart.filled < usual or _has_number(apart):
                 break
     else:
         return 0

@@ -56,10 +56,20 @@ def read_text(path: Path) -> str:
             raise _undecodable(path, data, encoding, error) from None
         text = western
     if "\0" in text:
-        raise _binary(path)
+        if _CONTROL.search(data, 0, 4096):
+            raise _binary(path)
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}:{line}: there is a NUL character, as in binary data. Remove it and save as UTF-8.")
     # Some old Windows tools end a file with Ctrl-Z, and Python's csv module there can end a line with \r\r\n.
     text = text.lstrip("\ufeff").removesuffix("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def unfenced(text: str) -> str:
+    """Blank a Markdown fence that was pasted with the data, keeping the line numbers."""
+    if text.startswith("```") and text.rstrip().endswith("\n```"):
+        return text[text.index("\n") :].rstrip().removesuffix("```")
+    return text
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -112,13 +122,13 @@ def _western(data: bytes) -> str | None:
         return None
     if _CONTROL.search(data) or not data.decode("utf-8", "ignore").isascii() or not _WESTERN.sub("", text).isascii():
         return None
-    high = bytes(byte for byte in set(data) if byte > 127)
+    # Before a digit, the byte of the pound sign is no Polish letter.
+    high = bytes(byte for byte in set(re.sub(rb"\xa3(?=[0-9])", b"", data)) if byte > 127)
     for encoding, alphabet in _RIVALS:
         other = high.decode(encoding, "replace")
         letters = {letter for letter in other if letter.isalpha()}
         if letters and letters <= set(alphabet + alphabet.upper()) and other != high.decode("cp1252"):
-            if high.decode("cp1252") != "£" or not re.search("£ ?[0-9]", text):
-                return None
+            return None
     return text
 
 

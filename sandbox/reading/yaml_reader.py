@@ -114,10 +114,14 @@ def _events(text: str) -> Iterator[tuple[str, Any, int]]:
     except yaml.MarkedYAMLError as error:
         lines = text.split("\n")
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+        if "nesting depth" in str(error.problem):
+            raise Fault(line, TOO_DEEP) from None
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         fix = (
             "Indent with spaces, not tabs."
             if lines[line - 1].lstrip(" ").startswith("\t")
+            else "Replace the no-break spaces (U+00A0) with ordinary ones."
+            if any("\xa0" in near for near in lines[max(line - 2, 0) : line])
             else 'Check the indentation and brackets, and quote text that holds ": " or starts with punctuation.'
         )
         raise Fault(line, f"invalid YAML: {error.problem}{context}. {fix}") from None

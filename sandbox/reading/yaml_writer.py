@@ -9,7 +9,7 @@ from sandbox.reading.yaml_reader import TYPED
 
 _WIDTH = 120
 # Also quoted: the words that YAML 1.1 readers take for booleans.
-_PLAIN = re.compile(r"(?!(?i:yes|no|on|off)\Z)(?!\.\.\.)[\w$/(.+](?:[^:#]|:(?=[^ ])|(?<! )#)*+(?<! )\Z")
+_PLAIN = re.compile(r"(?!(?i:yes|no|on|off)\Z)(?!\.\.\.)[\w$/(.+](?:[^:#]|:(?=[^ ])|(?<! )#)*(?<! )\Z")
 _FLOW_MARKS = re.compile(r"[,\[\]{}?]")
 _LONGEST_SIMPLE_KEY = 200
 
@@ -79,9 +79,9 @@ def _suits_literal(text: str) -> bool:
 def _scalar(value: Any, *, flow: bool) -> str:
     if not isinstance(value, str):
         return json.dumps(value, allow_nan=False)
-    if value.isprintable() and _PLAIN.match(value) and not TYPED.match(value):
-        if not (flow and _FLOW_MARKS.search(value)):
-            return value
+    is_plain = value.isprintable() and _PLAIN.match(value) and not TYPED.match(value)
+    if is_plain and not (flow and _FLOW_MARKS.search(value)):
+        return value
     quoted = json.dumps(value, ensure_ascii=False)
     return "".join(char if char.isprintable() else _escape(ord(char)) for char in quoted)
 
