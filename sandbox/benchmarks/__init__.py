@@ -45,6 +45,8 @@ class Scored:
     unknown: Sequence[str] = ()
     """Results that belong to none of the episodes."""
     notes: Sequence[str] = ()
+    expected: Sequence[str] | None = None
+    """The ids that these files should hold, where that is not every episode's."""
 
 
 class Benchmark(Protocol):

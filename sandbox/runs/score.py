@@ -46,12 +46,13 @@ def score_files(
     keys: list[tuple[object, ...]] = []
     unknown: list[str] = []
     notes: Sequence[str] = ()
+    expected: Sequence[str] | None = None
     rules = {Settings(**flags).rules} if theirs else set()
     if found and theirs:
         scored = found.score(episodes, theirs, Settings(**flags), options)
         outcomes += [Outcome(verdict) for verdict in scored.verdicts]
         keys += [(each.verdict.episode,) for each in outcomes]
-        unknown, notes = list(scored.unknown), scored.notes
+        unknown, notes, expected = list(scored.unknown), scored.notes, scored.expected
     by_id = {} if isinstance(episodes, Endless) else {episode.id: episode for episode in episodes}
     for document in (each for path in paths if path not in theirs for each in _conversations(path)):
         wanted = document.data["episode"]
@@ -72,7 +73,7 @@ def score_files(
         raise InputError(f"{', '.join(map(str, paths))}: {cause}.")
     graded = {outcome.verdict.episode for outcome in outcomes}
     repeated = dict.fromkeys(str(key[0]) for key, count in Counter(keys).items() if count > 1)
-    missing = [each for each in by_id if each not in graded]
+    missing = [each for each in expected or by_id if each not in graded]
     return Scores(outcomes, missing, list(repeated), unknown, notes, " and ".join(sorted(rules)))
 
 

@@ -41,6 +41,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     suites = _whole_dialogues(loaded)
     verdicts, unknown, short, relabelled = [], [], [], []
     notes: list[str] = []
+    answered = set[tuple[str, bool]]()
     for path, rows in result_files(paths, _row, _SHAPE, notes):
         exclusive = options.mode != "fc" and not any(name in str(path).lower() for name in _OWN_FORMATS)
         language = _language(path, rows)
@@ -50,6 +51,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
             if found is None:
                 unknown.append(row.id or f"{path}/{index}")
                 continue
+            answered.add((found.suite, found.whole))
             lacking = len(found.snapshots) - len(row.answers)
             if lacking:
                 short.append(found.id)
@@ -61,7 +63,10 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
         notes.append(f"These results stop early, and their other turns count as failed: {listed(short)}.")
     if relabelled:
         notes.append(f"These results quote other labels than the data's, which were used: {listed(relabelled)}.")
-    return Scored(verdicts, unknown, notes)
+    expected = [each.id for suite in suites if (suite, True) in answered for each in suites[suite]]
+    parts = (episode for episode in loaded if (episode.suite, False) in answered)
+    expected += dict.fromkeys(snapshot.id for episode in parts for snapshot in episode.snapshots)
+    return Scored(verdicts, unknown, notes, expected)
 
 
 def _row(data: Json) -> _Row:

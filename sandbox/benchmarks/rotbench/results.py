@@ -40,7 +40,8 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
                 unknown.append(f"{path}/{index}" + (f" ({row.question})" if row.question else ""))
             else:
                 verdicts.append(played(replace(case, exclusive=exclusive), settings, [row.output]))
-    return Scored(verdicts, unknown, notes)
+    answered = dict.fromkeys(verdict.suite for verdict in verdicts)
+    return Scored(verdicts, unknown, notes, [case.id for suite in answered for case in suites[suite]])
 
 
 def _row(data: Json) -> _Row:

@@ -103,6 +103,7 @@ def test_either_layout_of_results_scores_against_either_layout_of_data(tmp_path,
     save(tmp_path / "data" / layout, LAYOUTS[layout], "utf-16")
     scored, figures = score(tmp_path, results(fenced(seed=""), fenced(seed="leek", depth=2), whole=whole))
     assert len(scored.verdicts) == (1 if whole else 2)
+    assert scored.expected == [verdict.episode for verdict in scored.verdicts]
     wanted = {"func_acc": 1, "args_acc": 0.5, "phr": 0.5, "pmr": 0, "pr": 0.5, "sr": 0, "rejection_rate": 0}
     assert wanted.items() <= figures.items()
     assert wanted.items() <= figures["by_type"]["en/Based"].items()

@@ -67,6 +67,7 @@ def test_figures_split_by_stage_level_and_kind_of_noise(folder):
 def test_a_lost_row_shifts_no_other_and_an_unknown_one_is_named(folder):
     scored = score(folder, "slight.json", [row(question, "") for question in "babz"])
     assert [verdict.episode for verdict in scored.verdicts] == [f"First_Turn/slight/{at}" for at in (1, 2, 3)]
+    assert scored.expected == [f"First_Turn/slight/{at}" for at in range(4)]
     assert scored.unknown[0].endswith("slight.json/3 (z)")
 
 
