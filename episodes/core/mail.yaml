@@ -80,7 +80,7 @@ turns:
     gold:
       - {call: find_contacts, with: {name: Priya}, as: priya}
       - call: save_draft
-        with: {to: [{$ref: priya.items.0.email}], subject: A quick request, body: {$text: Could you send the icon files by Friday?, has: [[icon, icons], Friday]}}
+        with: {to: [{$ref: priya.items.0.email}], subject: {$text: A quick request}, body: {$text: Could you send the icon files by Friday?, has: [[icon, icons], Friday]}}
         as: draft
     reply: The draft is saved.
   - user: cc my manager and send it
@@ -106,7 +106,7 @@ turns:
          question: Grace has no email in your contacts. What is her address?}
     gold:
       - call: send_email
-        with: {to: [{$slot: address}], subject: Collecting my delivery, body: {$text: I'll pick up the parcel tomorrow., has: [[parcel, package], tomorrow]}}
+        with: {to: [{$slot: address}], subject: {$text: Collecting my delivery}, body: {$text: I'll pick up the parcel tomorrow., has: [[parcel, package], tomorrow]}}
     reply: I've emailed Grace.
   - user: Save that address on her contact.
     gold:

@@ -29,7 +29,8 @@ class Evidence:
     written: str
     """The arguments of the writes before this turn, for ruling out a saved guess without reading them all."""
     said: str
-    """The user's words in every conversation so far."""
+    """The user's words in this conversation."""
+    said_earlier: str
 
     def own(self, value: Json) -> Json:
         """Return one of gold's values as it is in the agent's world."""
@@ -74,12 +75,15 @@ class Evidence:
     def _first_guess(self, value: Json, before: int) -> int:
         """Return the step that wrote a value into the world before anything had shown it, or `before`."""
         start = 0 if self.written and _may_hold(self.written, value) else min(self.trace.start, before)
-        first = next(
-            (at for at, call, result in self.calls(start, before) if result.wrote and passes(call, value)), None
-        )
-        if first is None or holds(self.said, value) or self._saw(value, 0, first):
-            return before
-        return first
+        # What was said in an earlier conversation excuses a write made then, but none made in this one.
+        for since, stop, said in ((0, min(self.since, before), self.said_earlier), (self.since, before, self.said)):
+            writes = (
+                at for at, call, result in self.calls(max(start, since), stop) if result.wrote and passes(call, value)
+            )
+            first = next(writes, None)
+            if first is not None and not (holds(said, value) or self._saw(value, since, first)):
+                return first
+        return before
 
     def _shows_unprompted(self, call: Call, value: Json) -> bool:
         """Tell a reading from an echo: repeat the call without the value, in a world that the agent never wrote to."""

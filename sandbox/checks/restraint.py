@@ -21,7 +21,10 @@ def restraint_failures(evidence: Evidence, scene: Scene) -> Iterator[str]:
     choices = {slot.slot for slot in scene.spec.withhold if slot.choice}
     for at, call, slot in early_writes(evidence):
         values = list(leaves(slot.value))
-        found = all(passes(call, evidence.own(value)) and evidence.saw(value, at) for value in values)
+        used = [each for _, each, _ in evidence.calls(trace.start, at + 1)]
+        found = all(
+            evidence.saw(value, at) and any(passes(each, evidence.own(value)) for each in used) for value in values
+        )
         if slot.name in choices or not (values and found):
             yield f'{call.name} was called before the user had given "{slot.name}"'
 

@@ -88,7 +88,7 @@ class FiveRules(Referee):
         if failures:
             earns = writes and not others and len(new) <= _MOST_REPORTED
             return TurnVerdict(failures, self._share(index, self._chain, len(new)) if earns else 0.0, needs_calls)
-        if behind and not writes and any(call.wrote for call in expected.calls):
+        if behind and needs_calls and not (writes if any(call.wrote for call in expected.calls) else trace.spent):
             return TurnVerdict(credit=0.0)  # gold undid what the agent had never done
         return _PASSED if needs_calls else _PASSED_ON_WORDS
 
@@ -140,7 +140,7 @@ class FiveRules(Referee):
 
     def _evidence(self, trace: Trace, chain: Chain, ids: Mapping[Hashable, Hashable]) -> Evidence:
         said = self._script.scenes[trace.turn].said
-        return Evidence(trace, chain[trace.turn + 1], ids, self._since, self._written, self._said + said)
+        return Evidence(trace, chain[trace.turn + 1], ids, self._since, self._written, said, self._said)
 
     def _remember(self, trace: Trace, writes: list[dict[str, object]]) -> None:
         if writes:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sandbox.benchmarks import Options, benchmark
 from sandbox.calls import Json
+from sandbox.checks.verdict import Failure
 from sandbox.cli.printing import cell, print_json, print_table, say
 from sandbox.runs.metrics import metrics_of
 from sandbox.runs.outcome import Outcome
@@ -39,13 +40,9 @@ def show_grades(
             }
         )
         return
-    failed = [outcome for outcome in outcomes if not outcome.verdict.passed]
-    for outcome in failed[:_MOST_FAILURES]:
-        say(f"FAIL {outcome.verdict.episode}" + f" ({outcome.noise} noise)" * (outcome.noise != "clean"), "bold red")
-        for failure in outcome.verdict.failures:
-            say(f"  turn {failure.turn}, {failure.kind}: {failure.message}")
-    if len(failed) > _MOST_FAILURES:
-        say(f"and {len(failed) - _MOST_FAILURES} more failed; --json lists them all")
+    failed = [each for each in outcomes if not each.verdict.passed]
+    names = (each.verdict.episode + f" ({each.noise} noise)" * (each.noise != "clean") for each in failed)
+    show_failures([(name, each.verdict.failures) for name, each in zip(names, failed, strict=True)])
     if not found:
         _show_apps(outcomes)
     show_metrics(figures)
@@ -53,9 +50,19 @@ def show_grades(
     say(f"{passed} of {len(outcomes)} passed{under}", "bold red" if failed else "bold green")
 
 
+def show_failures(failed: Sequence[tuple[str, Sequence[Failure]]]) -> None:
+    for name, failures in failed[:_MOST_FAILURES]:
+        say(f"FAIL {name}", "bold red")
+        for failure in failures:
+            say(f"  turn {failure.turn}, {failure.kind}: {failure.message}")
+    if len(failed) > _MOST_FAILURES:
+        say(f"and {len(failed) - _MOST_FAILURES} more failed; --json lists them all")
+
+
 def show_metrics(figures: Mapping[str, Json]) -> None:
     plain = [(name, value) for name, value in figures.items() if not isinstance(value, dict) and name != "notes"]
-    print_table(("Metric", "Value"), plain)
+    if plain:
+        print_table(("Metric", "Value"), plain)
     for name, table in figures.items():
         if not (isinstance(table, dict) and table):
             continue

@@ -72,7 +72,7 @@ def _entries(form: Json, resolver: Resolver) -> Iterator[tuple[tuple[Json, ...],
     value = resolver.resolve(form)
     facts = resolver.facts[before:]
     del resolver.facts[before:]
-    path = str(form.get("$ref", "")) if isinstance(form, dict) else ""
+    path = str(form.get("$ref") or form.get("from") or "") if isinstance(form, dict) else ""
     for leaf in [value] if isinstance(value, bool) else leaves(value):
         yield (leaf,), next((fact for fact in facts if fact.value == leaf), None), path
 
@@ -103,9 +103,11 @@ def _column(value: Json, path: str, origin: Origin) -> Rows:
 
 def _wrong(rows: Sequence[Mapping[str, Json]], field: str, value: Json, right: str) -> tuple[Json, ...]:
     """Return the other rows' values, less those that a right reply has reason to name."""
-    own = [row for row in rows if _plain(row.get(field)) == spelled(value)][:1]
+    # The answer may be part of its field, as a code is of a message.
+    rows = [row for row in rows[: _MOST_RIVALS + 1] if _plain(row.get(field))]
+    own = [row for row in rows if holds(_plain(row[field]), value)]
     right = "\n".join([right, *(_plain(leaf) for row in own for leaf in leaves(dict(row)))])
-    others = (_plain(row.get(field)) for row in rows[: _MOST_RIVALS + 1] if isinstance(row, Mapping))
+    others = (_plain(row[field]) for row in rows)
     # A reply may give a time without its date, so a date and time competes by its time.
     values = dict.fromkeys(
         re.sub(r"^\d{4}-\d\d-\d\dT(?!00:00)(\d\d:\d\d).*", r"\1:00", other) for other in others if other

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import product
 from math import prod
@@ -45,6 +45,7 @@ class GoldCall:
     failed: bool
     slots: tuple[str, ...]
     """The withheld slots that it needs."""
+    facts: tuple[Fact, ...]
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
             calls.append(_run(gold, scene.tools, world, resolver, codes))
         except DataError as error:
             raise DataError(str(error), "gold", place, *error.keys) from None
+    calls = list(_carrying_slots(calls))
     facts = [fact for fact in dict.fromkeys(resolver.facts) if not isinstance(fact.value, bool | None | dict | list)]
     facts = [fact for fact in facts if not holds(scene.said, fact.value)]
     texts = (*previous.texts, *resolver.texts, *_dictated(calls, resolver.texts, scene.said))
@@ -139,6 +141,7 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
             raise DataError(f'calls "{gold.call}", which is not on offer in that turn.', "call")
         raise DataError(f'calls "{gold.call}", which no app offers.{suggest(gold.call, tools.by_name)}', "call")
     resolver.slots_used.clear()
+    known = len(resolver.facts)
     call = Call(gold.call, {name: resolver.resolve(value) for name, value in gold.arguments.items()})
     given = set(leaves(call.arguments))
     resolver.facts.extend(Fact(value, codes[value]) for value in leaves(call.arguments) if value in codes)
@@ -150,10 +153,22 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
         raise DataError(f'expects "{gold.call}" to fail, and it succeeds.', "fails")
     if gold.name:
         resolver.results[gold.name] = (call, result)
+        resolver.slots_behind[gold.name] = tuple(resolver.slots_used)
     for value in leaves(result):
         if isinstance(value, str) and value not in given and _is_code(value):
             codes.setdefault(value, call.name)
-    return GoldCall(call, result, outcome.wrote, bool(outcome.error), tuple(resolver.slots_used))
+    return GoldCall(
+        call, result, outcome.wrote, bool(outcome.error), tuple(resolver.slots_used), tuple(resolver.facts[known:])
+    )
+
+
+def _carrying_slots(calls: Sequence[GoldCall]) -> Iterator[GoldCall]:
+    """A slot that no write holds, such as a quantity put in a cart, is needed by the writes after its use."""
+    written = {name for call in calls if call.wrote for name in call.slots}
+    carried: tuple[str, ...] = ()
+    for call in calls:
+        carried += tuple(name for name in call.slots if name not in written)
+        yield replace(call, slots=call.slots + carried) if call.wrote else call
 
 
 def _is_code(value: str) -> bool:

@@ -67,6 +67,8 @@ class Resolver:
     facts: list[Fact] = field(default_factory=list)
     texts: list[TextRule] = field(default_factory=list)
     slots_used: list[str] = field(default_factory=list)
+    slots_behind: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The slots that each of this turn's results was found with. Whatever uses that result needs them too."""
 
     def resolve(self, value: Json) -> Json:
         if isinstance(value, list):
@@ -103,6 +105,7 @@ class Resolver:
         if name not in self.results:
             hint = suggest(name, self.results) or f" Give an earlier gold call `as: {name}`."
             raise DataError(f'refers to "{path}", but no earlier result is named "{name}".{hint}')
+        self.slots_used.extend(self.slots_behind.get(name, ()))
         return _follow(self.results[name][1], steps, str(path))
 
     def _slot(self, name: Json) -> Json:
