@@ -1,6 +1,7 @@
 """Train and test tool-calling agents on stateful mock apps."""
 
 from pathlib import Path as _Path
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from sandbox.calls import Call, Reply
 from sandbox.checks.verdict import Failure, Verdict
@@ -61,5 +62,17 @@ __all__ = [
     "make",
     "paged",
     "parse",
+    "run",
     "tool",
 ]
+
+if _TYPE_CHECKING:
+    from sandbox.runs.launch import run
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "run":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from sandbox.runs.launch import run
+
+        return run

@@ -56,7 +56,7 @@ class Record:
     """Counted from 1."""
     tokens: Tokens = field(default_factory=Tokens)
     outage: Outage | None = None
-    """If set, the verdict is that of an unfinished rollout."""
+    """If set, the verdict has not passed, and its last failure is of the kind `outage`."""
     fingerprint: str = ""
     """Of the episode as it was then."""
 

@@ -1,0 +1,229 @@
+"""A model behind an OpenAI-compatible endpoint, and what each of the endpoint's failures means."""
+
+import asyncio
+import json
+import os
+import random
+import re
+import sys
+from base64 import b64encode
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from sandbox.calls import Json
+from sandbox.errors import InputError
+from sandbox.rollout import Rollout
+from sandbox.runs.agents import Ask, Move, chat_of, redacted
+from sandbox.runs.chat import for_function_calling, for_prompting
+from sandbox.runs.record import Outage, Tokens
+
+if TYPE_CHECKING:
+    from openai import APIStatusError, AsyncOpenAI
+
+KEY_VARIABLE = "OPENAI_API_KEY"
+_TIMEOUT, _CONNECT_TIMEOUT = 600.0, 10.0
+_FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0
+_OVERFLOW = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long|maximum (model|prompt) len", re.I)
+_NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str
+    url: str = field(repr=False)
+    prompting: bool = False
+    request: Mapping[str, Json] = field(default_factory=dict)
+    """Further fields of every request, such as `temperature`."""
+    key_variable: str = KEY_VARIABLE
+    timeout: float | None = None
+    retries: int = 5
+
+    def __post_init__(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not (usable and self.url.isprintable() and "@" not in parts.path + parts.fragment):
+            raise InputError("the base URL is not an address such as http://127.0.0.1:8000/v1.")
+        if taken := self.request.keys() & {"model", "messages", "tools", "stream", "n"}:
+            raise InputError(f"the run decides {', '.join(sorted(taken))} itself. Leave that out of the extra body.")
+        if find_spec("openai") is None:
+            raise InputError("a model needs the openai package: pip install 'toolcall-sandbox[openai]'.")
+
+    @property
+    def name(self) -> str:
+        return self.model
+
+    @property
+    def address(self) -> str:
+        """The URL without its user, password and query, any of which may be a secret."""
+        parts = urlsplit(self.url)
+        path = parts.path.rstrip("/").removesuffix("/chat/completions")
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+    @property
+    def settings(self) -> Mapping[str, Json]:
+        return {"model": self.model, "base_url": self.address, "request": dict(self.request)}
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[Ask]:
+        session = _Session(self)
+        try:
+            yield session.ask
+        finally:
+            for client in session.idle:
+                await client.close()
+
+
+class _Failed(Exception):
+    def __init__(self, kind: str, message: str, *, passing: bool = True, wait: float | None = None) -> None:
+        self.kind, self.message, self.passing, self.wait = kind, message, passing, wait
+
+
+class _Session:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.idle: list[AsyncOpenAI] = []
+        self._endpoint, self._key = endpoint, _key(endpoint.key_variable)
+        self._connected = self._answered = False
+        self._jitter = random.Random()
+        parts = urlsplit(endpoint.url)
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        basic = b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
+        self._headers = {"Authorization": f"Basic {basic}"} if basic else {}
+        self._query = dict(parse_qsl(parts.query))
+        self._secrets = list(filter(None, (self._key, password or user, basic, parts.query, *self._query.values())))
+        self._tls = _tls()
+
+    async def ask(self, rollout: Rollout, start: int) -> Move:
+        endpoint, chat, tools = self._endpoint, chat_of(rollout, start), rollout.tools.schemas
+        body = {"model": endpoint.model, **endpoint.request}
+        if endpoint.prompting:
+            body["messages"] = for_prompting(chat, tools)
+        else:
+            body |= {"messages": for_function_calling(chat)} | ({"tools": list(tools)} if tools else {})
+        tries = 0
+        while True:
+            tries += 1
+            try:
+                return self._move(await self._post(body))
+            except _Failed as failed:
+                if not failed.passing or tries > endpoint.retries or (failed.wait or 0) > _LONGEST_RETRY_AFTER:
+                    message = redacted(failed.message, self._secrets) + f" ({tries} tries)" * (tries > 1)
+                    return Move(outage=Outage(failed.kind, message))
+                pause = min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(tries - 1, 10)) * self._jitter.uniform(0.5, 1)
+                await asyncio.sleep(pause if failed.wait is None else failed.wait)
+
+    async def _post(self, body: Mapping[str, Json]) -> bytes:
+        import openai
+
+        seconds = self._endpoint.timeout or _TIMEOUT
+        # One connection to a client: a shared pool looks through all of its connections at every request.
+        client = self.idle.pop() if self.idle else self._client()
+        try:
+            async with asyncio.timeout(seconds):
+                # `chat.completions.create` walks every schema against its types, which costs more than all the rest.
+                reply = await client.post("/chat/completions", body=body, cast_to=bytes)
+        except TimeoutError:
+            raise _Failed("timeout", f"no reply in {seconds:g} s") from None
+        except openai.APIStatusError as error:
+            self._connected = True
+            raise self._refusal(error) from None
+        except openai.APIError as error:
+            cause = f"{type(error.__cause__ or error).__name__}: {error.__cause__ or error}"
+            if not self._connected and cause.startswith(_NEVER_CONNECTED):
+                raise self._fatal(f"cannot be reached ({cause})", "Check the address and the server.") from None
+            raise _Failed("connection", cause) from None
+        finally:
+            self.idle.append(client)
+        self._connected = True
+        return reply
+
+    def _client(self) -> "AsyncOpenAI":
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, Timeout
+
+        return AsyncOpenAI(
+            base_url=self._endpoint.address,
+            api_key=self._key or "none",
+            default_headers=self._headers,
+            default_query=self._query,
+            max_retries=0,
+            timeout=Timeout(None, connect=_CONNECT_TIMEOUT),
+            http_client=DefaultAsyncHttpxClient(verify=self._tls),
+        )
+
+    def _move(self, reply: bytes) -> Move:
+        try:
+            data = json.loads(reply)
+            choice = data["choices"][0]
+            message, reason = dict(choice["message"]), choice.get("finish_reason")
+        except (ValueError, LookupError, TypeError, RecursionError):
+            if not self._answered and reply.lstrip().startswith(b"<"):
+                raise self._fatal("answers with a web page", "A base URL usually ends in /v1.") from None
+            raise _Failed("bad_reply", f"no chat completion in: {reply.decode(errors='replace')}") from None
+        self._answered = True
+        usage = data["usage"] if isinstance(data.get("usage"), dict) else {}
+        tokens = Tokens(*(count if type(count := usage.get(f"{part}_tokens")) is int else 0 for part in Tokens._fields))
+        if reason in ("error", "abort"):
+            raise _Failed("bad_reply", f'the reply ended with "{reason}"')
+        if reason in ("length", "content_filter"):
+            said = redacted(json.dumps(message.get("tool_calls") or message.get("content") or ""), self._secrets)
+            kind, cause = ("cut_off", "the token limit") if reason == "length" else ("filtered", "a content filter")
+            return Move(None, tokens, Outage(kind, f"{cause} ended the reply: {said[:200]}"))
+        return Move({"role": "assistant", **message}, tokens)
+
+    def _refusal(self, error: "APIStatusError") -> Exception:
+        status = error.status_code
+        said = f"HTTP {status}: {error.response.text}"
+        if status == 401 or (status == 403 and not self._answered):
+            advice = "Check the key in" if self._key else "Put the key in"
+            # Some providers quote most of a wrong key back, so their words are left out.
+            return self._fatal(f"refused the key (HTTP {status})", f"{advice} {self._endpoint.key_variable}.")
+        if status == 402 or "insufficient_quota" in said:
+            return self._fatal(f"wants payment ({said})", "Add credit to the account.")
+        if status in (404, 405) and not self._answered:
+            advice = f'Check the model\'s name, "{self._endpoint.model}", and the address, which usually ends in /v1.'
+            return self._fatal(f"has no such model or path ({said})", advice)
+        if status != 429 and (status == 413 or _OVERFLOW.search(said)):
+            return _Failed("context_overflow", said, passing=False)
+        if status in (408, 409, 429) or status >= 500:
+            kind = "rate_limit" if status == 429 else "server_error"
+            return _Failed(kind, said, wait=retry_after(error.response.headers))
+        return _Failed("rejected", said, passing=False)
+
+    def _fatal(self, cause: str, advice: str) -> InputError:
+        return InputError(f"{self._endpoint.address} {redacted(cause, self._secrets)}. {advice}")
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that a server asks for. A date is read against the server's own clock."""
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError, TypeError):
+        then, now = (parsedate_to_datetime(headers[name]) for name in ("retry-after", "date"))
+        return max(0.0, (then - now).total_seconds())
+    return None
+
+
+def _key(variable: str) -> str:
+    if variable != KEY_VARIABLE and variable not in os.environ:
+        # The name is not repeated, in case the key itself was given by mistake.
+        raise InputError("the variable named for the API key is not set. Give a variable's name, not the key.")
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} has characters that no API key has. Set it again.")
+    return key
+
+
+def _tls() -> Json:
+    """Load the certificates once for all clients, through whichever HTTP library this SDK's release is built on."""
+    import_module("openai")
+    return (sys.modules.get("httpx2") or sys.modules["httpx"]).create_ssl_context()

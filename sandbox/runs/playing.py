@@ -1,0 +1,92 @@
+"""Playing rollouts against an agent, many at once, on one event loop."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from sandbox.checks.verdict import Failure, Verdict
+from sandbox.episode.base import Episode
+from sandbox.rollout import Rollout, Settings
+from sandbox.runs.agents import Agent, Ask
+from sandbox.runs.fingerprint import fingerprint
+from sandbox.runs.record import Outage, Record, Tokens, record_of
+
+_STOP_CHECK = 0.05
+
+
+class Task(NamedTuple):
+    """The rollouts of one episode that are still to be played."""
+
+    position: int
+    rollouts: Sequence[tuple[Settings, int]]
+    """Each with its trial."""
+
+
+@dataclass(frozen=True)
+class Player:
+    episodes: Sequence[Episode]
+    agent: Agent
+    seed: int = 0
+    concurrency: int = 1
+    stored: bool = False
+    """Whether records need their episode's fingerprint."""
+
+    def play(self, tasks: Sequence[Task], send: Callable[[Record], None], stopped: Callable[[], bool]) -> None:
+        """Send each record as its rollout ends. Once `stopped`, those under way are given up."""
+        try:
+            asyncio.run(self._play(tasks, send, stopped))
+        except BaseExceptionGroup as group:
+            raise group.exceptions[0] from group.exceptions[0].__cause__
+
+    async def _play(self, tasks: Sequence[Task], send: Callable[[Record], None], stopped: Callable[[], bool]) -> None:
+        left = Counter({task.position: len(task.rollouts) for task in tasks})
+        waiting = self._started(tasks)
+
+        async def lane(ask: Ask) -> None:
+            for position, trial, mark, rollout in waiting:
+                send(replace(await _played(rollout, ask), position=position, trial=trial, fingerprint=mark))
+                left[position] -= 1
+                if not left[position]:
+                    rollout.episode.release()
+                await asyncio.sleep(0)  # an agent that never waits would otherwise never be stopped
+                if stopped():
+                    return
+
+        async with self.agent.opened() as ask, asyncio.TaskGroup() as group:
+            lanes = {group.create_task(lane(ask)) for _ in range(min(self.concurrency, left.total()))}
+            while lanes and not stopped():
+                _, lanes = await asyncio.wait(lanes, timeout=_STOP_CHECK)
+            for each in lanes:
+                each.cancel()
+
+    def _started(self, tasks: Sequence[Task]) -> Iterator[tuple[int, int, str, Rollout]]:
+        for position, rollouts in tasks:
+            episode = self.episodes[position]
+            mark = fingerprint(episode, rollouts[0][0].rules) if self.stored else ""
+            for settings, trial in rollouts:
+                yield position, trial, mark, Rollout(episode, settings, self.seed)
+
+
+def interrupted(verdict: Verdict, outage: Outage) -> Verdict:
+    """Put the turn that was not finished down to the endpoint. The agent's earlier failures stand."""
+    earlier = (failure for turn in verdict.turns for failure in turn.failures)
+    cause = Failure(len(verdict.turns) + 1, "outage", f"{outage.kind}: {outage.message}")
+    return replace(verdict, failures=(*earlier, cause))
+
+
+async def _played(rollout: Rollout, ask: Ask) -> Record:
+    start = prompt = completion = 0
+    outage = None
+    while not (rollout.done or outage):
+        if rollout.fresh:
+            start = rollout.trace.turn
+        action, tokens, outage = await ask(rollout, start)
+        prompt, completion = prompt + tokens.prompt, completion + tokens.completion
+        if not outage:
+            rollout.step(action)
+    record = replace(record_of(rollout), tokens=Tokens(prompt, completion), outage=outage)
+    if outage:
+        return replace(record, outcome=replace(record.outcome, verdict=interrupted(record.outcome.verdict, outage)))
+    return record
