@@ -22,18 +22,16 @@ EXAMPLE = '{"name": "tool_name", "arguments": {...}}'
 FENCE = re.compile(r"```[\w]{0,20}+\s*+")
 PYTHON_CALL = re.compile(rf"(print\(\s*+(?={NAME}\())?(?:default_api\.|functions\.)?({NAME})\(")
 PYTHON_LIST = re.compile(rf"\[\s*+{NAME}\(")
-XML_CALL = re.compile(
-    r"""<(?:function=|(?:\w{1,20}:|｜DSML｜)?(?:invoke|function) name=)["']?([^<>"'\n]{1,256}+)["']?\s?>"""
-)
+_PREFIX = r"(?:\w{1,20}:|｜DSML｜)?"
+_LABEL = r"""["']?([^<>"'\n]{1,256}+)["']?"""
+XML_CALL = re.compile(rf"<(?:function=|{_PREFIX}(?:invoke|function) name=){_LABEL}\s?>")
 
 _KEYWORD = re.compile(r"([^\W\d]\w*+)\s*+=(?!=)\s*+")
-_PARAMETER = re.compile(
-    r"""<(?:parameter=|(?:\w{1,20}:|｜DSML｜)?parameter name=)["']?([^<>"'\n]{1,256}+)["']?(?: string="(\w{4,5})")?\s?>"""
-)
-_XML_END = re.compile(r"</(?:\w{1,20}:|｜DSML｜)?(?:function|invoke)>")
+_PARAMETER = re.compile(rf'<(?:parameter=|{_PREFIX}parameter name=){_LABEL}(?: string="(true|false)")?\s?>')
+_XML_END = re.compile(rf"</{_PREFIX}(?:function|invoke)>")
 # A closing tag ends a value only where the call goes on properly. Models also leave it out between lines.
 _VALUE_END = re.compile(
-    rf"</(?:\w{{1,20}}:|｜DSML｜)?parameter>(?=\s*+(?:{_PARAMETER.pattern}|{_XML_END.pattern}|</[\w:]*tool_call>))"
+    rf"</{_PREFIX}parameter>(?=\s*+(?:{_PARAMETER.pattern}|{_XML_END.pattern}|</[\w:]*tool_call>))"
     r"|(?<=\n)(?=<parameter=\w++>|</function>\s*+(?:</tool_call>|\Z))"
 )
 _GLM_KEY = re.compile(r"<(\w{0,10}arg)_key>([^<]*+)</\1_key>\s*+<\1_value>")

@@ -79,7 +79,7 @@ class Parts:
                 self.take(message[key], depth, is_content=True)
         calls = message.get("tool_calls") or []
         calls = list(calls[: limits.ACTION_CALLS + 1]) if isinstance(calls, list | tuple) else [calls]
-        for call in map(_unwrapped, calls + [message["function_call"]] if message.get("function_call") else calls):
+        for call in map(_unwrapped, [*calls, message["function_call"]] if message.get("function_call") else calls):
             if isinstance(call, Call):
                 self._call(Draft(*call))
             else:

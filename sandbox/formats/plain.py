@@ -110,4 +110,4 @@ class Allowance:
 def plain_id(value: object) -> str:
     """Return the agent's id for a call, or nothing if it cannot serve as one."""
     usable = isinstance(value, str) and len(value) <= 16 * NAME_CHARACTERS and not SURROGATE.search(value)
-    return str.__str__(value) if usable else ""  # type: ignore[arg-type]
+    return str.__str__(value) if usable else ""

@@ -38,6 +38,7 @@ _HEADER = re.compile(r"(?:[^<]{0,400}+(?:<\|(?:start|channel|constrain)\|>)?){1,
 _RECIPIENT = re.compile(r"to=(?:functions\.)?([\w.-]+)")
 _MESSAGE_END = re.compile(r"<\|(?:end|return|start)\|>")
 _UNESCAPED_QUOTE = re.compile(r'\\.|(")')
+_KEYED = re.compile(r'[:=(] ?"')
 _HALF_MARK = re.compile(r"(?:<|\[TO)[^\s<>\]]{0,40}\Z")
 _UNCLOSED = "A call stands inside reasoning, so it was not run. Close the reasoning first, then make the call."
 
@@ -45,6 +46,14 @@ _UNCLOSED = "A call stands inside reasoning, so it was not run. Close the reason
 def scan(text: str, tools: Tools, *, unmarked: bool = True) -> tuple[tuple[Call, ...], str]:
     """Return a text's calls and its words for the user, or raise `Broken`."""
     return _Scanner(text, tools, unmarked).run()
+
+
+def _ends_in_argument(draft: str) -> bool:
+    """Whether text stops inside a call's string or XML value."""
+    line = draft.rpartition("\n")[2]
+    if _KEYED.search(line) and _UNESCAPED_QUOTE.findall(line).count('"') % 2:
+        return True
+    return any(draft.rfind(f"<{tag}") > draft.rfind(f"</{tag}") for tag in ("parameter", "arg_value"))
 
 
 class _Scanner:
@@ -177,7 +186,11 @@ class _Scanner:
         closer = tokens.REASONING[opener]
         if self._closes(closer, end):
             self.reasoned = True
-            return self._cut(start, self.text.index(closer, end) + len(closer))
+            close = self.text.index(closer, end)
+            # A drafted call may quote the closing tag.
+            while self._closes(closer, close + 1) and _ends_in_argument(self.text[end:close]):
+                end, close = close, self.text.index(closer, close + 1)
+            return self._cut(start, close + len(closer))
         if "call" not in self.last:
             self.last["call"] = max((call.start() for call in _A_CALL.finditer(self.text)), default=-1)
         if self.last["call"] >= end:
@@ -200,10 +213,7 @@ class _Scanner:
         close = None if self.reasoned else _THOUGHT.search(self.text, start)
         if not close or skip(self.text, close.end()) == len(self.text):
             return 0
-        draft = self.text[start : close.start()]
-        in_string = _UNESCAPED_QUOTE.findall(draft.rpartition("\n")[2]).count('"') % 2
-        in_value = any(draft.rfind(f"<{tag}") > draft.rfind(f"</{tag}") for tag in ("parameter", "arg_value"))
-        return 0 if in_string or in_value else close.end()
+        return 0 if _ends_in_argument(self.text[start : close.start()]) else close.end()
 
     def _run_on(self, start: int) -> int:
         if _A_CALL.search(self.text, start) or (not self.reasoned and _THOUGHT.search(self.text, start)):

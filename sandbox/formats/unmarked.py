@@ -103,7 +103,7 @@ class Unmarked:
                 if at == start and (text.startswith("(", end) if listed else goes_on):
                     return end, False
             at = _SEPARATOR.match(text, end).end()  # type: ignore[union-attr]
-            if not _JSON.match(text, at) and self._is_sure(at, alone="\n" not in text[end:at]) is None:
+            if not _JSON.match(text, at) and self._is_sure(at, alone=True) is None:
                 if text.startswith(",", end) and text[start] not in "[{":
                     return end, False
                 return bodies.clean_end(end + text.startswith(";", end)), True

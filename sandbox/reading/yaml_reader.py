@@ -110,7 +110,7 @@ def _events(text: str) -> Iterator[tuple[str, Any, int]]:
 
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-            yield type(event).__name__, event, event.start_mark.line + 1
+            yield type(event).__name__, event, event.start_mark.line + 1 if event.start_mark else 1
     except yaml.MarkedYAMLError as error:
         lines = text.split("\n")
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
@@ -180,7 +180,7 @@ def _attach(parent: _Node, node: _Node) -> None:
         if type(value) is not str and value is not _MERGE:
             raise Fault(node.line, "a key must be text. Quote a value that starts with a bracket or a brace.")
         if value in parent.value:
-            raise Fault(node.line, repeated(value))
+            raise Fault(node.line, repeated(str(value)))
         parent.key = value
     else:
         if parent.key is _MERGE:

@@ -16,7 +16,8 @@ INVOKE = '<invoke name="send"><parameter name="to">Ana</parameter>\n<parameter n
 DSML = (
     '<｜DSML｜function_calls>\n<｜DSML｜invoke name="send">\n'
     '<｜DSML｜parameter name="to" string="true">Ana</｜DSML｜parameter>\n'
-    '<｜DSML｜parameter name="text" string="false">"Hi"</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>'
+    '<｜DSML｜parameter name="text" string="false">"Hi"</｜DSML｜parameter>\n'
+    "</｜DSML｜invoke>\n</｜DSML｜function_calls>"
 )
 
 SPELLINGS = [
@@ -57,7 +58,8 @@ SPELLINGS = [
     f'[TOOL_CALLS][{{"name": "send", "arguments": {ARGS}, "id": "a1B2c3D4e"}}]',
     f"<|channel|>commentary to=functions.send <|constrain|>json<|message|>{ARGS}<|call|>",
     f" to=functions.send<|channel|>commentary json<|message|>{ARGS}",
-    f"<|channel|>analysis<|message|>{DRAFT}<|end|><|start|>assistant<|channel|>analysis to=functions.send<|message|>{ARGS}",
+    f"<|channel|>analysis<|message|>{DRAFT}<|end|><|start|>assistant"
+    f"<|channel|>analysis to=functions.send<|message|>{ARGS}",
     CALL,
     f"functools[{CALL}]",
     f"```json\n{CALL}\n```",
@@ -240,6 +242,17 @@ def test_the_schema_types_untyped_values(read):
     misfit = "<function=order><parameter=count>many</parameter><parameter=note>12</parameter></function>"
     assert calls(read(misfit)) == [("order", {"count": "many", "note": "12"})]
     assert calls(read("Action: search\nAction Input: red shoes\n")) == [("search", {"query": "red shoes"})]
+
+
+def test_a_draft_that_quotes_the_closing_tag_does_not_end_the_reasoning(read):
+    for draft in (BLOCK, XML):
+        assert calls(read(f"<think>{draft.replace('Hi', '</think>')} or {DRAFT}</think>{BLOCK}")) == [SEND]
+    quoting = read(f'<think>A 5" nail.</think>{BLOCK.replace("Hi", "</think>")}')
+    assert calls(quoting) == [("send", {"to": "Ana", "text": "</think>"})]
+
+
+def test_python_calls_on_several_lines_need_no_schema(read):
+    assert calls(read('send(to="Ana", text="Hi"),\nalarms()', None)) == [SEND, ALARMS]
 
 
 def test_ids_in_text_are_kept(read):
