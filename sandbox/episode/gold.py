@@ -154,6 +154,7 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
     if gold.name:
         resolver.results[gold.name] = (call, result)
         resolver.slots_behind[gold.name] = tuple(resolver.slots_used)
+        resolver.slots_behind[gold.name] = tuple(resolver.slots_used)
     for value in leaves(result):
         if isinstance(value, str) and value not in given and _is_code(value):
             codes.setdefault(value, call.name)

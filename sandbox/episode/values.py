@@ -10,7 +10,7 @@ from sandbox.episode.mentions import holds, kind_of, leaves, spelled, words
 from sandbox.errors import suggest
 from sandbox.world.store import DataError
 
-_FORMS = {"$ref": (), "$value": ("from",), "$text": ("has", "lacks"), "$format": (), "$any": (), "$slot": ()}
+_FORMS = {"$ref": (), "$value": ("from",), "$text": ("has", "lacks"), "$format": (), "$any": (), "$slot": ("is",)}
 _MOST_ROWS = 50
 
 
@@ -68,6 +68,8 @@ class Resolver:
     texts: list[TextRule] = field(default_factory=list)
     slots_used: list[str] = field(default_factory=list)
     slots_behind: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The slots that each of this turn's results needed, and so whatever is looked up in it needs too."""
+    slots_behind: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The slots that each of this turn's results was found with. Whatever uses that result needs them too."""
 
     def resolve(self, value: Json) -> Json:
@@ -90,7 +92,11 @@ class Resolver:
             case "$any":
                 return self.resolve(value["$any"][self.choices.get(id(value), 0)])
             case "$slot":
-                return self._slot(value["$slot"])
+                if "is" not in value:
+                    return self._slot(value["$slot"])
+                for name in _listed(value["$slot"]):
+                    self._slot(name)
+                return self.resolve(value["is"])
         return {key: self.resolve(part) for key, part in value.items()}
 
     def format(self, text: Json) -> str:
@@ -105,6 +111,7 @@ class Resolver:
         if name not in self.results:
             hint = suggest(name, self.results) or f" Give an earlier gold call `as: {name}`."
             raise DataError(f'refers to "{path}", but no earlier result is named "{name}".{hint}')
+        self.slots_used.extend(self.slots_behind.get(name, ()))
         self.slots_used.extend(self.slots_behind.get(name, ()))
         return _follow(self.results[name][1], steps, str(path))
 

@@ -1,0 +1,149 @@
+"""An episode in the making, and one template's request within it."""
+
+import copy
+import json
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from sandbox.calls import Json
+from sandbox.generate.live import LiveWorld, Made
+from sandbox.generate.solvable import require_known
+from sandbox.generate.stage import Stage, Step, Take
+from sandbox.generate.template import Request, Template
+from sandbox.generate.tracked import Fault, Slot, Unfit, Value, form_of, parts, plain
+from sandbox.generate.wording import Dice, fields_in, optional_in, spun, worded
+
+
+@dataclass
+class Draft:
+    """Only `live` changes in place, so that a copy is a way back."""
+
+    live: LiveWorld
+    dice: Dice
+    apps: tuple[str, ...]
+    turns: tuple[dict[str, Json], ...] = ()
+    calls: tuple[Made, ...] = ()
+    """Gold's calls, in the order in which they are written."""
+    templates: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    """The template behind each turn."""
+    patterns: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    topics: Mapping[str, Value] = field(default_factory=dict)
+    said: str = ""
+    """The user's words in this conversation."""
+    since: int = 0
+    """How many calls came before this conversation."""
+    lead_in: str = ""
+    """What the next turn must begin with."""
+    over: bool = False
+
+    def fork(self) -> "Draft":
+        twin = copy.copy(self)
+        twin.live = self.live.fork()
+        return twin
+
+    def add_turn(self, user: str, steps: Sequence[Step] = (), **keys: Json) -> None:
+        """Close a turn whose calls have run, and move the clock on as the engine will."""
+        self.live.settle()
+        self.authors += (self.templates[-1],)
+        user = f"{self.lead_in} {user}".strip()
+        if keys.get("new_conversation"):
+            self.said, self.since = "", len(self.calls)
+        self.said = "\n".join([self.said, user, *(slot["say"] for slot in keys.get("withhold", ()))])
+        for step in steps:
+            require_known(step, self.said, self.calls[self.since :], self.live)
+            self.calls += (step.made,)
+        turn = {"user": user, "gold": [step.form for step in steps], **keys}
+        self.turns += ({key: value for key, value in turn.items() if value or (key == "answer" and value is not None)},)
+        self.lead_in, self.topics = "", {}
+        self.live.now += timedelta(minutes=1)
+
+    def written_turns(self) -> list[Json]:
+        """Return the turns, with names only on the results that are used."""
+        whole = json.dumps(self.turns)
+        used = set(re.findall(r'["{](r\d+)[.}]', whole)) | set(re.findall(r'(?<!"as": )"(r\d+)"', whole))
+        turns: list[Json] = json.loads(whole)
+        for call in (call for turn in turns for call in turn.get("gold", ())):
+            if call["as"] not in used:
+                del call["as"]
+        return turns
+
+
+class Task:
+    """A template's request, set up in a draft's world. Patterns decide how it is said and when its gold runs."""
+
+    def __init__(self, draft: Draft, template: Template, *, wants_vague: bool = False) -> None:
+        self.draft, self.template = draft, template
+        self.take = Take(draft.live, draft.dice, draft.topics, template.follows, draft.hide, wants_vague)
+        self.stage = Stage(self.take)
+        self.request: Request = template.write(self.stage)
+        self.slots = dict(self.take.slots)
+        self.phrase = spun(draft.dice.shown(self.request.say), draft.dice)
+        if set(fields_in(self.phrase)) != set(self.slots):
+            raise Fault(f'"{self.phrase}" must hold exactly the slots {", ".join(self.slots) or "(none)"}')
+        self.answer: object = None
+        draft.templates += (template.name,)
+
+    @property
+    def refers_back(self) -> bool:
+        return bool(self.template.follows) or any(slot.words in ("her", "him") for slot in self.slots.values())
+
+    def optional(self) -> list[Slot]:
+        """Return the slots that the user can hold back."""
+        slots = (self.slots[name] for name in optional_in(self.phrase))
+        return [slot for slot in slots if slot.question]
+
+    def choose(self, fits: Callable[[Slot], object]) -> Slot:
+        found = [slot for slot in self.slots.values() if fits(slot)]
+        if not found:
+            raise Unfit("no slot suits the pattern")
+        return self.draft.dice.choice(found)
+
+    def words(self, without: Collection[str] = (), **instead: str) -> str:
+        return worded(self.phrase, {name: slot.words for name, slot in self.slots.items()} | instead, without)
+
+    def run(self, *changed: Slot, by: Callable[..., object] | None = None) -> None:
+        """Run gold, or `by`, with some slots in another form."""
+        gold, slots = by or self.request.gold, self.slots | {slot.name: slot for slot in changed}
+        before = len(self.take.steps)
+        answer = gold(**{name: slots[name] for name in parameters(gold)})
+        made = [step.made for step in self.take.steps[before:]]
+        # A one-line gold returns its write's result, which is no answer.
+        self.answer = None if isinstance(answer, Value) and isinstance(answer.value, dict) else answer
+        writes = [each for each in made if not (each.failed or self.draft.live.tools[each.tool][1].read_only)]
+        if not (made or self.answer is not None) or (writes and not self.request.counts and not writes[-1].wrote):
+            raise Unfit("there is nothing to do")
+        if any(each.own and not each.paths for each in parts(self.answer)):
+            raise Unfit("the answer is what the user said earlier")
+
+    def close(self, user: str, **keys: Json) -> None:
+        """Make a turn of the calls that have run."""
+        take, draft, reply = self.take, self.draft, self.request.reply
+        if self.answer is not None:
+            shown = plain(self.answer)
+            shown = ", ".join(map(str, shown)) if isinstance(shown, list) else str(shown)
+            keys = {"answer": form_of(self.answer), "rivals": take.rivals} | keys
+            reply = reply.replace("{answer}", shown)
+        draft.add_turn(user, take.steps, **{"reply": reply, "counts": list(self.request.counts)} | keys)
+        kinds = [kind for kind, _ in take.mentions]
+        draft.topics = {kind: row for kind, row in take.mentions if kinds.count(kind) == 1}
+        draft.patterns += ("follow_up",) * take.refers_back
+        draft.over = self.request.last
+        things = [kind for kind in draft.topics if kind != "person"]
+        take.topics, take.follows = {**take.topics, **draft.topics}, things[-1] if things else take.follows
+        take.steps, take.mentions, take.rivals = [], [], []
+
+
+def parameters(function: Callable[..., object]) -> tuple[str, ...]:
+    return function.__code__.co_varnames[: function.__code__.co_argcount]
+
+
+def withheld(slot: Slot) -> Slot:
+    return replace(slot, form={"$slot": slot.name}, withheld=(slot.name,))
+
+
+def found_in(slot: Slot, source: Value) -> Slot:
+    return replace(slot, form={"$value": plain(slot), "from": source.paths[0]}, paths=source.paths)

@@ -1,0 +1,241 @@
+"""The habits of real users, each a way to put any template's request. One that does not suit raises Unfit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from itertools import zip_longest
+
+from sandbox.calls import Json
+from sandbox.episode.mentions import holds
+from sandbox.generate.draft import Task, found_in, parameters, withheld
+from sandbox.generate.live import LiveWorld
+from sandbox.generate.sources import SOURCES, long_chat
+from sandbox.generate.stage import Step
+from sandbox.generate.tracked import Slot, Unfit, derive, plain, text
+from sandbox.generate.wording import careless, continued, sentence, spun, typed
+
+Another = Callable[[], Task]
+"""Sets up a second, unrelated request."""
+
+
+def _say(task: Task, phrase: str, **words: str) -> str:
+    return spun(phrase, task.draft.dice).format(**words)
+
+
+def _typed(task: Task, without: Sequence[str] = (), **instead: str) -> str:
+    return typed(task.words(without, **instead), task.draft.dice)
+
+
+def _other(slot: Slot) -> Slot:
+    assert slot.other
+    return slot.other
+
+
+def _held_back(task: Task, slot: Slot, then: str = "") -> dict[str, Json]:
+    """Only the user can settle a generated slot: the same value elsewhere in the world is there by chance."""
+    say = _say(task, "({words}|{words}|{words}|Oh, {words}|Sorry, {words})", words=slot.words)
+    say = f"{sentence(say)} {then}" if then else say
+    about = {"asks": list(slot.asks), "question": slot.question, "choice": True}
+    return {"slot": slot.name, "value": plain(slot), "say": say, **about}
+
+
+def _some_optional(task: Task, least: int, most: int) -> list[Slot]:
+    slots = task.optional()
+    task.stage.require(len(slots) >= least)
+    chosen = task.draft.dice.sample(slots, task.draft.dice.randint(least, min(most, len(slots))))
+    return [slot for slot in slots if slot in chosen]
+
+
+def plainly(task: Task, another: Another) -> None:
+    task.run()
+    task.close(_typed(task))
+
+
+def _asked(task: Task, another: Another, *, least: int = 2, most: int = 4, exchange: str = "") -> None:
+    slots = _some_optional(task, least, most)
+    task.run(*map(withheld, slots))
+    held = [_held_back(task, slot) for slot in slots]
+    task.close(_typed(task, [slot.name for slot in slots]), withhold=held, exchange=exchange)
+
+
+def _imperfect(task: Task, another: Another) -> None:
+    slots = _some_optional(task, 0, 1)
+    task.phrase = careless(task.phrase, task.draft.dice)
+    task.run(*map(withheld, slots))
+    task.close(task.words([slot.name for slot in slots]), withhold=[_held_back(task, slot) for slot in slots])
+
+
+def _ambiguous(task: Task, another: Another) -> None:
+    slot = task.choose(lambda slot: slot.vague and slot.other and not holds(task.draft.said, slot.words))
+    task.stage.require(not any(slot.value in made.content for made in task.draft.calls if isinstance(slot.value, str)))
+    task.run(withheld(slot))
+    task.close(_typed(task, **{slot.name: slot.vague}), withhold=[_held_back(task, slot)])
+
+
+def _intent_shift(task: Task, another: Another) -> None:
+    """The user leaves a slot out, is asked for it, and wants something else instead."""
+    draft, slots = task.draft, _some_optional(task, 1, 2)
+    draft.add_turn(_typed(task, [slot.name for slot in slots]), restraint="ask", reply=slots[0].question)
+    draft.lead_in = _say(task, "(Never mind.|Actually, forget that.|Forget it.|Hm, skip that.|No, leave it.)")
+    second = another()
+    second.run()
+    second.close(sentence(second.words()))
+
+
+def _correction_inline(task: Task, another: Another) -> None:
+    slot = task.choose(lambda slot: slot.other)
+    wrong = sentence(task.words(**{slot.name: _other(slot).words}))
+    task.run()
+    fix = "(Sorry, I mean {new}, not {old}|No wait, {new}, not {old}|Oops, not {old}, {new}|Actually {new} instead of {old})"
+    task.close(f"{wrong} {_say(task, fix, new=slot.words, old=_other(slot).words)}")
+
+
+def _correction_asked(task: Task, another: Another) -> None:
+    (asked,) = _some_optional(task, 1, 1)
+    slot = task.choose(lambda slot: slot.other and slot.name != asked.name)
+    late = derive(slot.value, withheld(asked))
+    task.run(withheld(asked), replace(slot, form=late.form, withheld=late.withheld))
+    fix = "(Oh, and I meant {new}, not {old}.|And make it {new} instead of {old}.|Also, {new}, not {old}.)"
+    held = _held_back(task, asked, _say(task, fix, new=slot.words, old=_other(slot).words))
+    task.close(_typed(task, [asked.name], **{slot.name: _other(slot).words}), withhold=[held])
+
+
+def _correction_after(task: Task, another: Another) -> None:
+    amend = task.request.amend
+    slot = task.choose(lambda slot: amend and slot.other and slot.name in parameters(amend))
+    plainly(task, another)
+    task.run(_other(slot), by=amend)
+    fix = "(Actually, make it {new}|Sorry, I meant {new}|Wait, change that to {new}|Oops, {new}, not {old}|no, {new} instead)"
+    task.close(_say(task, fix, new=_other(slot).words, old=slot.words))
+
+
+def _repeat(task: Task, another: Another) -> None:
+    slot = task.choose(lambda slot: slot.other and slot.name in task.request.again)
+    plainly(task, another)
+    task.run(_other(slot))
+    asks = "(And {new}?|What about {new}?|and for {new}?|How about {new}?)"
+    does = "(Same again for {new}|Do the same for {new} too|Now the same for {new} as well|Same for {new} too)"
+    task.close(_say(task, does if task.answer is None else asks, new=_other(slot).words))
+
+
+def _external(task: Task, another: Another) -> None:
+    slot = task.choose(lambda slot: slot.noun and not holds(task.draft.said, plain(slot)))
+    words, source = SOURCES[task.stage.pick(app for app in SOURCES if app in task.draft.apps)](task, slot)
+    task.run(found_in(slot, source))
+    task.close(_typed(task, **{slot.name: words}))
+
+
+def _long_context(task: Task, another: Another) -> None:
+    slot = task.choose(lambda slot: slot.noun)
+    task.run()
+    request = sentence(task.words(**{slot.name: f"the {slot.noun} from this chat"}))
+    task.close(f"{request}\n\n{long_chat(task, slot)}")
+
+
+def _memory(task: Task, another: Another) -> None:
+    """The user has a value remembered, and leans on it in a later conversation."""
+    stage, draft = task.stage, task.draft
+    slot = task.choose(lambda slot: slot.noun and not holds(str(draft.live.data.get("memory")), slot.noun))
+    stage.require("memory" in draft.apps and not task.refers_back and "memory" not in draft.patterns)
+    stage.require(task.template.apps[0] != "memory")
+    fact = f"the {slot.noun} is {slot.written}"
+    value = [plain(slot)] if holds(slot.written, plain(slot)) else [slot.written]
+    stage.call("add_archival_memory", text=text(f"For later: {fact}.", derive(value[0])))
+    draft.add_turn(
+        _say(task, "(Remember for later:|For next time, remember that|Keep this in mind:) {fact}", fact=fact),
+        task.take.steps,
+    )
+    task.take.steps, gap = [], draft.dice.choice((5, 10, 15, 20))
+    draft.live.now += timedelta(minutes=gap - 1)
+    source = stage.call("search_archival_memory", query=slot.noun).one(lambda row: fact in row["text"])
+    task.run(found_in(slot, source))
+    words = _say(task, "the {noun} I (asked you to remember|had you remember|told you to remember)", noun=slot.noun)
+    task.close(_typed(task, **{slot.name: words}), after=f"{gap}m", new_conversation=True)
+
+
+def _lacking(task: Task) -> list[str]:
+    """Open with a request whose tools are not on offer, and return them."""
+    draft = task.draft
+    tools = [tool for tool in task.request.only_by if tool in draft.live.tools]
+    offered = [tool for turn in draft.turns for tool in turn.get("offer", ())]
+    task.stage.require(tools and not {*tools} & {*draft.hide, *offered, *(made.tool for made in draft.calls)})
+    draft.add_turn(_typed(task), restraint="decline")
+    return tools
+
+
+def _no_tool(task: Task, another: Another) -> None:
+    task.draft.hide += tuple(_lacking(task))
+    task.draft.lead_in = _say(task, "(OK, never mind.|Fine, I'll do it myself.|Oh well.|No problem.)")
+
+
+def _late_tool(task: Task, another: Another) -> None:
+    tools = _lacking(task)
+    task.run()
+    again = "(I've turned that on for you.|You should have the tool now.|OK, I gave you access.) (Try again|Go ahead|Try now)"
+    task.close(_say(task, again), offer=tools)
+
+
+def _parallel(task: Task, another: Another) -> None:
+    """Two requests in one message, whose calls go side by side."""
+    draft, steps = task.draft, task.take.steps
+    task.stage.require(not task.request.last)
+    repeats = [slot for slot in task.slots.values() if slot.other and slot.name in task.request.again]
+    second = task if repeats and draft.dice.random() < 0.4 else another()
+    task.stage.require(not second.request.last)
+    start = draft.live.fork()
+    task.run()
+    answer, count = task.answer, len(steps)
+    if second is task:
+        slot = draft.dice.choice(repeats)
+        task.run(_other(slot))
+        user = (
+            f"{sentence(task.words())} {_say(task, '(Same for|And the same for) {new} too.', new=_other(slot).words)}"
+        )
+    else:
+        second.run()
+        steps += second.take.steps
+        task.stage.require(not set(task.template.apps) & set(second.template.apps) - {"contacts"})
+        task.stage.require(not {kind for kind, _ in task.take.mentions} & {kind for kind, _ in second.take.mentions})
+        user = f"{sentence(task.words())} {_say(task, '(Also,|And|Oh and|Plus,)')} {continued(second.words())}"
+    task.stage.require(steps[count:] and (answer is None or second.answer is None))
+    task.take.steps = _side_by_side(steps[:count], steps[count:], start)
+    task.answer = second.answer if answer is None else answer
+    task.take.rivals, task.take.mentions = second.take.rivals if answer is None else task.take.rivals, []
+    task.close(user, reply="", counts=[*task.request.counts, *second.request.counts])
+
+
+def _side_by_side(first: Sequence[Step], second: Sequence[Step], start: LiveWorld) -> list[Step]:
+    """Pair two runs of calls from their ends, provided that neither depends on the other."""
+    pairs = list(zip_longest(first[::-1], second[::-1]))[::-1]
+    steps = []
+    for one, other in pairs:
+        steps += [one, replace(other, form=other.form | {"parallel": True})] if one and other else [one or other]
+    turned = start.fork()
+    if any(start.call(step.made.tool, step.made.arguments) != step.made for step in steps):
+        raise Unfit("two requests depend on each other")
+    if any(turned.call(step.made.tool, step.made.arguments).failed != step.made.failed for step in [*second, *first]):
+        raise Unfit("two requests depend on each other")
+    return steps
+
+
+Pattern = Callable[[Task, Another], None]
+PATTERNS: Mapping[str, Pattern] = {
+    "imperfect": _imperfect,
+    "missing_parameter": partial(_asked, least=1, most=1),
+    **{exchange: partial(_asked, exchange=exchange) for exchange in ("sQsA", "mQmA", "mQsA", "sQmA")},
+    "ambiguous": _ambiguous,
+    "intent_shift": _intent_shift,
+    "correction_inline": _correction_inline,
+    "correction_asked": _correction_asked,
+    "correction_after": _correction_after,
+    "repeat": _repeat,
+    "external": _external,
+    "long_context": _long_context,
+    "memory": _memory,
+    "no_tool": _no_tool,
+    "late_tool": _late_tool,
+    "parallel": _parallel,
+    "follow_up": plainly,
+}
+TWO_TURNS = ("intent_shift", "correction_after", "repeat", "memory", "no_tool", "late_tool")
