@@ -7,16 +7,18 @@ import random
 import re
 import sys
 from base64 import b64encode
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from sandbox.calls import Json
+from sandbox.calls import Json, Message
+from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout
 from sandbox.runs.agents import Ask, Move, chat_of, redacted
@@ -102,12 +104,8 @@ class _Session:
         self._tls = _tls()
 
     async def ask(self, rollout: Rollout, start: int) -> Move:
-        endpoint, chat, tools = self._endpoint, chat_of(rollout, start), rollout.tools.schemas
-        body = {"model": endpoint.model, **endpoint.request}
-        if endpoint.prompting:
-            body["messages"] = for_prompting(chat, tools)
-        else:
-            body |= {"messages": for_function_calling(chat)} | ({"tools": list(tools)} if tools else {})
+        endpoint = self._endpoint
+        body = _body(endpoint, chat_of(rollout, start), rollout.tools)
         tries = 0
         while True:
             tries += 1
@@ -120,7 +118,7 @@ class _Session:
                 pause = min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(tries - 1, 10)) * self._jitter.uniform(0.5, 1)
                 await asyncio.sleep(pause if failed.wait is None else failed.wait)
 
-    async def _post(self, body: Mapping[str, Json]) -> bytes:
+    async def _post(self, body: bytes) -> bytes:
         import openai
 
         seconds = self._endpoint.timeout or _TIMEOUT
@@ -129,7 +127,7 @@ class _Session:
         try:
             async with asyncio.timeout(seconds):
                 # `chat.completions.create` walks every schema against its types, which costs more than all the rest.
-                reply = await client.post("/chat/completions", body=body, cast_to=bytes)
+                reply = await client.post("/chat/completions", content=body, cast_to=bytes)
         except TimeoutError:
             raise _Failed("timeout", f"no reply in {seconds:g} s") from None
         except openai.APIStatusError as error:
@@ -199,6 +197,18 @@ class _Session:
 
     def _fatal(self, cause: str, advice: str) -> InputError:
         return InputError(f"{self._endpoint.address} {redacted(cause, self._secrets)}. {advice}")
+
+
+def _body(endpoint: Endpoint, chat: Sequence[Message], tools: Toolset) -> bytes:
+    messages = for_prompting(chat, tools.schemas) if endpoint.prompting else for_function_calling(chat)
+    text = json.dumps({"model": endpoint.model, **endpoint.request, "messages": messages})
+    return (f'{text[:-1]}, "tools": {_listed(tools)}}}' if tools.schemas and not endpoint.prompting else text).encode()
+
+
+@lru_cache(maxsize=256)
+def _listed(tools: Toolset) -> str:
+    """The tools are most of a request, and the same at every step."""
+    return json.dumps(tools.schemas)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

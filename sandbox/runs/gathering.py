@@ -20,7 +20,7 @@ from sandbox.runs.spread import Processes, Spread
 Keep = Callable[[Sequence[Record]], None]
 Send = Callable[[Record], None]
 _BACKLOG = 128
-_LAST_WAIT = 3.0
+_BETWEEN_COMMITS, _LAST_WAIT = 0.05, 3.0
 
 
 def gather(player: Player, tasks: Sequence[Task], spread: Spread, keep: Keep) -> None:
@@ -65,6 +65,7 @@ def _kept(play: Callable[[Send, threading.Event], None], keep: Keep) -> None:
             take(None)
             keep(held)
             held.clear()
+            over.wait(_BETWEEN_COMMITS)
     except BaseException:
         stop.set()
         with suppress(Empty):

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sandbox.checks.verdict import Failure, Verdict
 from sandbox.episode.base import Episode
 from sandbox.rollout import Rollout, Settings
 from sandbox.runs.agents import Agent, Ask
 from sandbox.runs.fingerprint import fingerprint
-from sandbox.runs.record import Outage, Record, Tokens, record_of
+from sandbox.runs.record import Record, Tokens, interrupted, record_of
 
 _STOP_CHECK = 0.05
 
@@ -69,13 +68,6 @@ class Player:
                 yield position, trial, mark, Rollout(episode, settings, self.seed)
 
 
-def interrupted(verdict: Verdict, outage: Outage) -> Verdict:
-    """Put the turn that was not finished down to the endpoint. The agent's earlier failures stand."""
-    earlier = (failure for turn in verdict.turns for failure in turn.failures)
-    cause = Failure(len(verdict.turns) + 1, "outage", f"{outage.kind}: {outage.message}")
-    return replace(verdict, failures=(*earlier, cause))
-
-
 async def _played(rollout: Rollout, ask: Ask) -> Record:
     start = prompt = completion = 0
     outage = None
@@ -87,6 +79,4 @@ async def _played(rollout: Rollout, ask: Ask) -> Record:
         if not outage:
             rollout.step(action)
     record = replace(record_of(rollout), tokens=Tokens(prompt, completion), outage=outage)
-    if outage:
-        return replace(record, outcome=replace(record.outcome, verdict=interrupted(record.outcome.verdict, outage)))
-    return record
+    return replace(record, outcome=interrupted(record.outcome, outage)) if outage else record

@@ -1,10 +1,11 @@
 """What a run keeps: its settings, and one record for each rollout. Reading them needs no episodes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sandbox.calls import Json, Message
+from sandbox.checks.verdict import Failure
 from sandbox.episode.base import GoldStep
 from sandbox.rollout import CONVERSATION_FORMAT, Rollout
 from sandbox.runs.outcome import Outcome, outcome_of
@@ -71,7 +72,17 @@ class Record:
             "messages": [message for _, message in self.transcript],
             "tools": list(self.tools[-1]),
             "passed": self.outcome.verdict.passed,
+            **({"trial": self.trial} if settings.get("trials", 1) > 1 else {}),
+            **({"outage": self.outage._asdict()} if self.outage else {}),
         }
+
+
+def interrupted(outcome: Outcome, outage: Outage) -> Outcome:
+    """Put the turn that was not finished down to the outage. The agent's earlier failures stand."""
+    turns = outcome.verdict.turns
+    earlier = (failure for turn in turns for failure in turn.failures)
+    cause = Failure(len(turns) + 1, "outage", f"{outage.kind}: {outage.message}")
+    return replace(outcome, verdict=replace(outcome.verdict, failures=(*earlier, cause)))
 
 
 def record_of(rollout: Rollout) -> Record:

@@ -1,8 +1,8 @@
-"""Grading what was recorded: our own conversations, or a benchmark's result files."""
+"""Grading what was recorded: our own conversations and runs, or a benchmark's result files."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sandbox.benchmarks import Options, benchmark
@@ -12,6 +12,8 @@ from sandbox.errors import InputError
 from sandbox.reading import Document, read_documents, read_text
 from sandbox.rollout import CONVERSATION_FORMAT, Rollout, Settings
 from sandbox.runs.outcome import Outcome, outcome_of
+from sandbox.runs.record import Outage, interrupted
+from sandbox.runs.store import is_run, read_header, read_records
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,14 @@ def score_files(
             rollout = regraded(episode, document.data, flags)
         except _BadRecord as error:
             raise InputError(f"{document.where()}: {error}") from None
-        outcomes.append(outcome_of(rollout, record=record))
-        keys.append((wanted, rollout.settings, rollout.seed))
+        outcome, outage = outcome_of(rollout, record=record), document.data.get("outage")
+        if isinstance(outage, dict) and outage.keys() == set(Outage._fields) and not rollout.done:
+            outcome = interrupted(outcome, Outage(**outage))
+        if outcome.conversation:
+            kept = {name: document.data[name] for name in ("trial", "outage") if name in document.data}
+            outcome = replace(outcome, conversation={**outcome.conversation, **kept})
+        outcomes.append(outcome)
+        keys.append((wanted, rollout.settings, rollout.seed, str(document.data.get("trial", 1))))
         rules.add(rollout.settings.rules)
         advance("")
     if not outcomes:
@@ -108,6 +116,8 @@ def _assistants(messages: Sequence[Message]) -> int:
 
 
 def _holds_conversations(path: Path) -> bool:
+    if is_run(path):
+        return True
     if path.is_dir() or '"episode"' not in read_text(path):
         return False
     first = next(_documents(path), None)
@@ -115,6 +125,11 @@ def _holds_conversations(path: Path) -> bool:
 
 
 def _documents(path: Path) -> Iterator[Document]:
+    if is_run(path):
+        settings = read_header(path).settings
+        for row, each in enumerate(read_records(path), 1):
+            yield Document(each.conversation(settings), path, row, lambda: iter(()))
+        return
     for file in sorted(path.glob("*.json*")) if path.is_dir() else [path]:
         for document in read_documents(file):
             yield from document.items() if isinstance(document.data, list) else [document]

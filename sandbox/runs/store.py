@@ -25,8 +25,16 @@ from sandbox.runs.record import Header, Outage, Record, Tokens
 RUN_FORMAT = 1
 _KEY = ("position", "noise", "trial")
 _COLUMNS = {
-    **{"position": int, "noise": str, "trial": int, "episode": str, "passed": int},
-    **{"prompt_tokens": int, "completion_tokens": int, "outage": str, "outage_message": str, "fingerprint": str},
+    "position": int,
+    "noise": str,
+    "trial": int,
+    "episode": str,
+    "passed": int,
+    "prompt_tokens": int,
+    "completion_tokens": int,
+    "outage": str,
+    "outage_message": str,
+    "fingerprint": str,
     **dict.fromkeys(("verdict", "counts", "transcript", "gold", "tools", "new_conversations"), str),
 }
 _PAGE = 200
