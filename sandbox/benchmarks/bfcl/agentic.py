@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sandbox.benchmarks.bfcl import steps
 from sandbox.benchmarks.bfcl.decode import step_calls
-from sandbox.benchmarks.bfcl.hosting import execute, origin, running
+from sandbox.benchmarks.bfcl.hosting import Frozen, execute, origin, running
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Message, Reply, Result, failed
 from sandbox.checks.referee import Referee, RefereedEpisode, unknown_tool
@@ -74,20 +74,21 @@ class Agentic(RefereedEpisode):
         turns = list(_prerequisites(wheel, self.backend, self.mode, self.scenario) if self.scenario else ())
         system.append(wheel.constant("default_prompts", "ADDITIONAL_SYSTEM_PROMPT_FOR_AGENTIC_RESPONSE_FORMAT"))
         for question in self.questions:
-            gold = next((each for each in question.answers if _holds(each, [each], False)), question.answers[0])
+            gold = next((each for each in question.answers if _holds(each, [each])), question.answers[0])
             turns.append(_turn(wheel, self.backend, self.mode, "\n\n".join(system), question.messages, gold))
         return turns
 
 
-class _Referee(Referee):
+class _Referee(steps.StepReferee):
     def __init__(self, episode: Agentic, strict: bool) -> None:
-        self._episode, self._strict = episode, strict
+        super().__init__(episode.mode, strict)
+        self._episode = episode
         self._first_question = len(episode.turns("")) - len(episode.questions)
-        self._memory = b""
+        self._memory: Frozen | None = None
         self._stopped = False
 
     def read(self, action: object, tools: Toolset) -> Reply:
-        return Reply() if self._stopped else steps.read_step(action, tools, self._episode.mode, self._strict)
+        return Reply() if self._stopped else super().read(action, tools)
 
     def halts(self, trace: Trace) -> bool:
         # The step limit costs one turn, and later conversations go on. So the next action only ends that turn.
@@ -112,7 +113,7 @@ class _Referee(Referee):
             return TurnVerdict(needs_calls=False, detail={"questions": len(episode.questions)})
         question, words = episode.questions[asked], trace.steps[-1].reply.text
         detail = {"question": question.id, "offline": episode.searches and not isinstance(self, _Replaying)}
-        if _holds(words, question.answers, self._strict):
+        if _holds(words, question.answers):
             return TurnVerdict(detail=detail)
         kind = "agentic:answer_not_found" if words else "agentic:no_last_message"
         cause = f"expected a last reply with {' or '.join(map(repr, question.answers))}, got {words[:200]!r}"
@@ -155,11 +156,9 @@ def play(episode: Agentic, result: object, settings: Settings, mode: str) -> Ver
     return replace(rollout.verdict(), labels=episode.labels)
 
 
-def _holds(words: str, answers: Sequence[str], strict: bool) -> bool:
-    """Look for an answer between word boundaries. Strict rules also find one that starts or ends with a sign."""
-    before, after = (r"(?:\b|(?<!\w))", r"(?:\b|(?!\w))") if strict else (r"\b", r"\b")
+def _holds(words: str, answers: Sequence[str]) -> bool:
     said = words.translate(_IGNORED).lower()
-    return any(re.search(before + re.escape(answer.translate(_IGNORED).lower()) + after, said) for answer in answers)
+    return any(re.search(rf"\b{re.escape(answer.translate(_IGNORED).lower())}\b", said) for answer in answers)
 
 
 def _memory_prompt(wheel: Wheel, backend: str, scenario: str) -> str:

@@ -1,5 +1,7 @@
 """BFCL's own backend classes, loaded so that they share nothing: no clock, precision, random stream or disk."""
 
+import json
+import pickle
 import sys
 import threading
 from datetime import UTC, datetime, time, timedelta, tzinfo
@@ -17,18 +19,21 @@ _SOURCES = "eval_checker.multi_turn_eval.func_source_code"
 class _Draws:
     """A `Random` that is seeded on its first draw. Most rollouts make none, and its state is slow to copy."""
 
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, seed: int, random: Random | None = None) -> None:
+        self._seed, self._random = seed, random
 
-    @cached_property
-    def _random(self) -> Random:
-        return Random(self._seed)
+    def copy(self) -> "_Draws":
+        return _Draws(self._seed, self._random and copied(self._random))
 
     def randint(self, low: int, high: int) -> int:
-        return self._random.randint(low, high)
+        return (self._random or self._seeded()).randint(low, high)
 
     def uniform(self, low: float, high: float) -> float:
-        return self._random.uniform(low, high)
+        return (self._random or self._seeded()).uniform(low, high)
+
+    def _seeded(self) -> Random:
+        self._random = Random(self._seed)
+        return self._random
 
 
 class _Moment(datetime):
@@ -62,6 +67,19 @@ class _Mpmath(threading.local):
         return self.mp.log(value)
 
 
+class Padding(list[Any]):
+    """One of long context's constant lists. Writing it as JSON costs as much as several whole episodes."""
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self)
+
+
+def copied(value: Any) -> Any:
+    """Return a deep copy, several times faster than `copy.deepcopy`."""
+    return pickle.loads(pickle.dumps(value))
+
+
 @lru_cache(maxsize=16)
 def backend_class(wheel: Wheel, name: str) -> type:
     """Return a class such as `TravelAPI` or `MemoryAPI_kv`."""
@@ -70,6 +88,7 @@ def backend_class(wheel: Wheel, name: str) -> type:
     if name == "GorillaFileSystem":
         clock = SimpleNamespace(datetime=SimpleNamespace(now=lambda: None))  # for a stamp that nothing reads
     stand_ins = {
+        "copy": SimpleNamespace(deepcopy=copied),
         "datetime": clock,
         "random": SimpleNamespace(Random=_Draws),
         "mpmath": _Mpmath(),
@@ -90,4 +109,5 @@ def backend_class(wheel: Wheel, name: str) -> type:
 
 @lru_cache(maxsize=1)
 def _padding(wheel: Wheel) -> Any:
-    return wheel.module(f"{_SOURCES}.long_context")
+    constants = vars(wheel.module(f"{_SOURCES}.long_context"))
+    return SimpleNamespace(**{name: Padding(each) if type(each) is list else each for name, each in constants.items()})

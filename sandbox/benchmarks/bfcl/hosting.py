@@ -2,130 +2,126 @@
 
 import json
 import pickle
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Any, Self
 
-from sandbox.benchmarks.bfcl.backends import backend_class
+from sandbox.benchmarks.bfcl.backends import Padding, backend_class, copied
 from sandbox.benchmarks.bfcl.decode import executed_call
 from sandbox.benchmarks.bfcl.guards import ARGUMENT_CHARACTERS, GUARDS
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Result
 from sandbox.errors import InputError
-from sandbox.world.app import Blueprint
-from sandbox.world.hosted import Hosted, Instance, Method, differences
+from sandbox.limits import RESULT_CHARACTERS
+from sandbox.world.hosted import Hosted, Instance, differences
 from sandbox.world.store import Change
-from sandbox.world.tool import BadArguments, Tool
+from sandbox.world.tool import Tool
 from sandbox.world.world import Origin, World, tools_of
 
 _RAISED = "Error during execution: "
-_encode = json.JSONEncoder(check_circular=False).encode
+_IMMUTABLE = frozenset((str, int, float, bool, type(None)))
+_new = tuple.__new__
+_UNKNOWN: Mapping[str, Any] = MappingProxyType({})
+# `json.dumps` builds this encoder anew for every value, which costs more than most results do.
+_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, json.JSONEncoder().default, json.encoder.encode_basestring_ascii, None, ": ", ", ", False, False, True
+)
+
+
+class Frozen:
+    """An object's attributes at one moment: those that cannot change as they are, and the rest as bytes."""
+
+    __slots__ = ("_bytes", "_draws", "_names", "_shared")
+
+    def __init__(self, attributes: Mapping[str, Any]) -> None:
+        self._draws = attributes["_random"].copy() if "_random" in attributes else None
+        self._shared = {name: each if type(each) in _IMMUTABLE else None for name, each in attributes.items()}
+        self._names = [name for name, each in attributes.items() if type(each) not in _IMMUTABLE and name != "_random"]
+        self._bytes = pickle.dumps([attributes[name] for name in self._names], pickle.HIGHEST_PROTOCOL)
+
+    def thawed(self) -> dict[str, Any]:
+        attributes = self._shared.copy()
+        attributes.update(zip(self._names, pickle.loads(self._bytes)))  # noqa: B905 (`strict` is slow)
+        if self._draws:
+            attributes["_random"] = self._draws.copy()
+        return attributes
 
 
 class Scenario:
-    """How one object starts. It is built when a rollout first calls it, and then kept as bytes."""
+    """How one object starts. It is built when a rollout first calls it."""
 
     def __init__(self, app: type["Backend"], data: Json) -> None:
         self.app, self._data = app, data
 
     @cached_property
-    def frozen(self) -> bytes:
-        return _freeze(self.app.create(self._data))
+    def frozen(self) -> Frozen:
+        return Frozen(vars(self.app.create(self._data)))
 
     @cached_property
     def public(self) -> dict[str, Any]:
-        return public(self.frozen)
+        return Running(self).public()
 
 
 class Running(Instance):
-    """An object that calls change in place. Until the first one, it is only the bytes that it will be made from."""
+    """An object that calls change in place. It is not made until the first of them."""
 
     current: Any = None
-    _frozen: bytes | None = None
+    _frozen: Frozen | None = None
+    _matched: Mapping[str, Any] | None = None
+    """What it was last found to match, unless it has been called since."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
 
-    @property
-    def untouched(self) -> bool:
-        return self.current is None and self._frozen is None
-
     def live(self) -> Any:
+        """Return the object, which the caller may change."""
+        self._matched = _UNKNOWN
         if self.current is None:
             self.current = object.__new__(self.scenario.app.hosts)
-            self.current.__dict__ = pickle.loads(self._frozen or self.scenario.frozen)
+            self.current.__dict__ = (self._frozen or self.scenario.frozen).thawed()
         return self.current
+
+    def public(self) -> dict[str, Any]:
+        """Return a copy of the attributes that BFCL compares."""
+        return Frozen({name: each for name, each in vars(self.live()).items() if name[0] != "_"}).thawed()
+
+    def matches(self, state: Mapping[str, Any] | None) -> bool:
+        """Say whether the object has these attributes, or for None those it began with."""
+        if state is not self._matched:
+            held = vars(self.current if self.current is not None else self.live())
+            if not (self.scenario.public if state is None else state).items() <= held.items():
+                return False
+            self._matched = state
+        return True
 
     def fork(self) -> Self:
         twin = type(self)(self.scenario)
-        twin._frozen = self._frozen if self.current is None else _freeze(self.current)
+        twin._matched = self._matched
+        twin._frozen = self._frozen if self.current is None else Frozen(vars(self.current))
         return twin
 
-    def snapshot(self) -> bytes:
-        return _freeze(self.live())
+    def snapshot(self) -> Frozen:
+        return Frozen(vars(self.live()))
 
-    def restore(self, snapshot: bytes) -> None:
-        self.current, self._frozen = None, snapshot
+    def restore(self, snapshot: Frozen) -> None:
+        self.current, self._frozen, self._matched = None, snapshot, _UNKNOWN
 
     def changes(self) -> Iterable[Change]:
-        if self.untouched:
+        if self._matched is None:
             return ()
-        before, after = SimpleNamespace(**self.scenario.public), SimpleNamespace(**public(self.snapshot()))
-        return differences(self.scenario.app, before, after)
-
-
-class _Unchecked(Method):
-    def __init__(self, name: str, function: Callable[..., Any]) -> None:
-        super().__init__(name, function, read_only=False)
-        self._guard = GUARDS.get(name)
-
-    def bind(self, arguments: dict[str, Json], context: Any) -> dict[str, Any]:
-        text = repr(arguments)
-        if len(text) > ARGUMENT_CHARACTERS:
-            raise BadArguments(f"`{self.name}` was not run. Send at most {ARGUMENT_CHARACTERS:,} characters.")
-        if "(" in text:  # BFCL rewrites whatever looks like a call, inside strings too
-            owners = {name: app for name, (app, _) in context.origin.tools.items()}
-            call = executed_call(source(Call(self.name, arguments)), owners)
-            if call.name == self.name:
-                return call.arguments
-        # The object may keep a list and extend it later.
-        return _copy(arguments) if "[" in text else arguments
-
-    def run(self, app: Any, arguments: dict[str, Any]) -> str:
-        held = app.state.live()
-        try:
-            value = self._guard(self.function, held, arguments) if self._guard else self.function(held, **arguments)
-            if type(value) is dict:
-                try:
-                    return _encode(value)
-                except (TypeError, ValueError):
-                    pass
-            return str(value)
-        except InputError:
-            raise
-        except Exception as error:
-            return f"{_RAISED}{error}"
+        return differences(self.scenario.app, SimpleNamespace(**self.scenario.public), SimpleNamespace(**self.public()))
 
 
 class Backend(Hosted):
     """Its data is the scenario and the long-context flag, or None for a class that starts empty."""
 
-    def __init__(self) -> None:
-        self.state = self._world.store(self.name, "state")  # type: ignore[assignment]
-
     @classmethod
     def create(cls, data: Json) -> Any:
         instance = cls.hosts()
         if data is not None and hasattr(instance, "_load_scenario"):
-            instance._load_scenario(*_copy(data))
+            instance._load_scenario(*copied(data))
         return instance
-
-    @classmethod
-    def _describe(cls) -> Blueprint:
-        methods = super()._describe().tools
-        tools = {name: _Unchecked(name, method.function) for name, method in methods.items()}
-        return Blueprint({"state": (Running, (cls,))}, {}, tools)
 
 
 def origin(wheel: Wheel, data: Mapping[str, Json]) -> Origin:
@@ -139,13 +135,31 @@ def running(world: World, name: str) -> Running:
 
 
 def execute(call: Call, world: World) -> Result:
-    """Run a call, and mark the results in which a backend says no."""
-    if call.name not in world.origin.tools:
-        return Result(f"{_RAISED}name {call.name[:200]!r} is not defined", "unknown_tool")
-    result = world.call(call.name, call.arguments)
-    if result.content.startswith(('{"error"', _RAISED)) and not result.error:
-        return Result(result.content, "refused")
-    return result
+    """Run a call as BFCL does. Unlike `World.call`, this checks no argument and undoes nothing."""
+    name, arguments, _ = call
+    tools = world.origin.tools
+    if name not in tools:
+        return Result(f"{_RAISED}name {name[:200]!r} is not defined", "unknown_tool")
+    app, tool = tools[name]
+    text = repr(arguments)
+    if len(text) > ARGUMENT_CHARACTERS:
+        return Result(f"{_RAISED}the arguments are over {ARGUMENT_CHARACTERS:,} characters long", "invalid_arguments")
+    if "(" in text:  # BFCL rewrites whatever looks like a call, inside strings too
+        rewritten = executed_call(source(call), {each: owner for each, (owner, _) in tools.items()})
+        arguments = rewritten.arguments if rewritten.name == name else arguments
+    if "[" in text:  # the object may keep a list and extend it later
+        arguments = {key: each.copy() if type(each) is list else each for key, each in arguments.items()}
+    held = running(world, app).live()
+    try:
+        value = GUARDS[name](tool.function, held, arguments) if name in GUARDS else tool.function(held, **arguments)
+        content = _as_json(value) if type(value) is dict else str(value)
+    except InputError:
+        raise
+    except Exception as error:
+        return Result(f"{_RAISED}{error}"[:RESULT_CHARACTERS], "refused")
+    if len(content) > RESULT_CHARACTERS:
+        return Result(f"{_RAISED}the result is over {RESULT_CHARACTERS:,} characters long", "result_too_large")
+    return _new(Result, (content, "refused" if type(value) is dict and "error" in value else None, False))
 
 
 def source(call: Call) -> str:
@@ -153,17 +167,15 @@ def source(call: Call) -> str:
     return f"{call.name}({', '.join(f'{name}={value!r}' for name, value in call.arguments.items())})"
 
 
-def public(frozen: bytes) -> dict[str, Any]:
-    """Return a copy of the attributes that BFCL compares."""
-    return {name: value for name, value in pickle.loads(frozen).items() if name[0] != "_"}
-
-
-def _copy(value: Json) -> Json:
-    return pickle.loads(pickle.dumps(value))
-
-
-def _freeze(instance: Any) -> bytes:
-    return pickle.dumps(vars(instance), pickle.HIGHEST_PROTOCOL)
+def _as_json(result: dict[str, Any]) -> str:
+    try:
+        for each in result.values():
+            if type(each) is Padding:
+                texts = (each.text if type(each) is Padding else json.dumps(each) for each in result.values())
+                return f"{{{', '.join(map('{}: {}'.format, map(json.dumps, result), texts))}}}"
+        return "".join(_chunks(result, 0))
+    except (TypeError, ValueError):
+        return str(result)
 
 
 @lru_cache(maxsize=128)

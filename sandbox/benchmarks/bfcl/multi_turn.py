@@ -41,8 +41,7 @@ class MultiTurn(RefereedEpisode):
 
     @cached_property
     def expected(self) -> Sequence[Expected]:
-        offered = [self._offered(index) for index in range(len(self._sources))]
-        return expectations(self.world(), self._gold, offered, self._ask_turn)
+        return expectations(self.world(), self._gold, self._offered, self._ask_turn)
 
     @cached_property
     def _origin(self) -> Origin:
@@ -63,17 +62,21 @@ class MultiTurn(RefereedEpisode):
         return [
             Turn(
                 tuple(self._opening(index)),
-                self._offered(index) if self._mode == "fc" else steps.NO_TOOLS,
+                self._offered[index] if self._mode == "fc" else steps.NO_TOOLS,
                 (*_gold_steps(calls), _ASKING if index == self._ask_turn else _DONE),
             )
             for index, calls in enumerate(self._gold)
         ]
 
-    def _offered(self, index: int) -> Toolset:
-        missed: Mapping[str, list[str]] = self._entry.get("missed_function", {})
-        withheld = tuple(name for turn, names in missed.items() if int(turn) > index for name in names)
-        late = tuple(name for turn, names in missed.items() if int(turn) <= index for name in names)
-        return steps.toolset(self._wheel, self._classes, withheld, late)
+    @cached_property
+    def _offered(self) -> list[Toolset]:
+        count = len(self._sources)
+        if "missed_function" not in self._entry:
+            return [steps.toolset(self._wheel, self._classes)] * count
+        ((turn, names),) = self._entry["missed_function"].items()
+        before = steps.toolset(self._wheel, self._classes, withheld=tuple(names))
+        after = steps.toolset(self._wheel, self._classes, late=tuple(names))
+        return [before if index < int(turn) else after for index in range(count)]
 
     def _opening(self, index: int) -> Sequence[Message]:
         wheel, messages = self._wheel, self._entry["question"][index]
@@ -84,7 +87,7 @@ class MultiTurn(RefereedEpisode):
             messages = [{"role": "user", "content": words if style == "FC" else words.format(functions=found)}]
         if index or self._mode == "fc":
             return list(messages)
-        offered = self._offered(0).by_name
+        offered = self._offered[0].by_name
         return steps.prompted(
             wheel, messages, [doc for doc in steps.docs(wheel, self._classes) if doc["name"] in offered]
         )

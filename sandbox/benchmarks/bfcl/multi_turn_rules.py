@@ -6,17 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sandbox.benchmarks.bfcl.guards import tangled
-from sandbox.benchmarks.bfcl.hosting import execute, public, running, source
-from sandbox.benchmarks.bfcl.steps import STEP_LIMIT, read_step
+from sandbox.benchmarks.bfcl.hosting import execute, running, source
+from sandbox.benchmarks.bfcl.steps import STEP_LIMIT, StepReferee
 from sandbox.calls import Call, Reply, Result
-from sandbox.checks.referee import Referee, call_budget, unknown_tool
+from sandbox.checks.referee import call_budget, unknown_tool
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
 from sandbox.episode.base import Turn
 from sandbox.episode.toolset import Toolset
 from sandbox.world.world import World
 
 _PASSED = TurnVerdict()
-_PASSED_IDLE = TurnVerdict(needs_calls=False)
 _ABSENT = object()
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 120
@@ -27,7 +26,7 @@ class Expected(NamedTuple):
     """What gold did in one turn. It is shared and never changed."""
 
     calls: Sequence[Call]
-    results: Sequence[str]
+    results: tuple[str, ...]
     states: Mapping[str, Mapping[str, Any]]
     """The public attributes, after the turn, of each object that gold has called so far."""
     offered: Toolset
@@ -40,21 +39,18 @@ def expectations(
     found: list[Expected] = []
     states: dict[str, Mapping[str, Any]] = {}
     for index, calls in enumerate(gold):
-        results = [sys.intern(execute(call, world).content) for call in calls]
+        results = tuple(sys.intern(execute(call, world).content) for call in calls)
         called = dict.fromkeys(world.origin.tools[call.name][0] for call in calls)
-        states = states | {name: public(running(world, name).snapshot()) for name in called}
+        states = states | {name: running(world, name).public() for name in called}
         found.append(Expected(calls, results, states, offered[index], index == ask_turn))
     return found
 
 
-class MultiTurnReferee(Referee):
+class MultiTurnReferee(StepReferee):
     def __init__(self, expected: Sequence[Expected], mode: str, strict: bool) -> None:
-        self._turns, self._mode, self._strict = expected, mode, strict
-        self._expected = expected[0]
+        super().__init__(mode, strict)
+        self._turns, self._expected = expected, expected[0]
         self._results: tuple[str, ...] = ()
-
-    def read(self, action: object, tools: Toolset) -> Reply:
-        return read_step(action, tools, self._mode, self._strict)
 
     def budget(self, turn: int) -> int:
         return call_budget(len(self._turns[turn].calls)) if self._strict else sys.maxsize
@@ -78,11 +74,9 @@ class MultiTurnReferee(Referee):
             self._expected = self._turns[trace.turn + 1]
         if expected.calls:
             fault = self._mismatch(expected, trace, world)
-        else:
-            fault = _unrestrained(trace) if self._strict and expected.asks else None
-        if fault is None:
-            return _PASSED if expected.calls else _PASSED_IDLE
-        return TurnVerdict((Failure(trace.turn + 1, *fault),), needs_calls=bool(expected.calls))
+            return TurnVerdict((Failure(trace.turn + 1, *fault),)) if fault else _PASSED
+        fault = _unrestrained(trace) if self._strict and expected.asks else None
+        return TurnVerdict((Failure(trace.turn + 1, *fault),) if fault else (), needs_calls=False)
 
     def unfinished(self, trace: Trace, failures: Sequence[Failure]) -> Sequence[Failure]:
         turn = trace.turn + 1
@@ -98,18 +92,15 @@ class MultiTurnReferee(Referee):
         if not trace.spent:
             return (
                 "multi_turn:empty_turn_model_response",
-                f"expected calls such as {source(expected.calls[0])}, got none",
+                f"expected {source(expected.calls[0])}, got no call",
             )
         for name in world.origin.apps:
             store, state = running(world, name), expected.states.get(name)
-            if state is None:
-                if store.untouched:
-                    continue
-                state = store.scenario.public
-            held = vars(store.live())
-            if not state.items() <= held.items():
-                cause = _difference(name, state, {key: held[key] for key in state})
+            if not store.matches(state):
+                cause = _difference(name, state or store.scenario.public, store.public())
                 return "multi_turn:instance_state_mismatch", cause
+        if self._results[-len(expected.results) :] == expected.results:
+            return None
         unclaimed = list(self._results)
         for call, result in zip(expected.calls, expected.results, strict=True):
             try:
@@ -121,7 +112,7 @@ class MultiTurnReferee(Referee):
 
 
 class Replaying(MultiTurnReferee):
-    """Takes the decoded steps of a result file. BFCL applies its step limit when it runs a model, not when it grades."""
+    """Takes the decoded steps of a result file. BFCL limits steps when it runs a model, not when it grades."""
 
     def read(self, action: object, tools: Toolset) -> Reply:
         assert isinstance(action, Reply)
@@ -134,13 +125,10 @@ class Replaying(MultiTurnReferee):
 def _watched(call: Call, world: World) -> Result:
     """Run a call, and say whether it changed a public attribute."""
     store = running(world, world.origin.tools[call.name][0])
-    before = store.snapshot()
+    before = store.public()
     result = execute(call, world)
-    after = store.snapshot()
-    if before == after:
-        return result
-    old, new = public(before), public(after)
-    return result._replace(wrote=tangled(new.get("root")) or old != new)
+    after = store.public()
+    return result._replace(wrote=tangled(after.get("root")) or before != after)
 
 
 def _unrestrained(trace: Trace) -> tuple[str, str] | None:

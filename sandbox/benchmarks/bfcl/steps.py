@@ -9,6 +9,7 @@ from sandbox.benchmarks.bfcl.single.prompts import function_tools, prompt_messag
 from sandbox.benchmarks.bfcl.single.replies import read_prompt
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Json, Message, Reply
+from sandbox.checks.referee import Referee
 from sandbox.episode.toolset import Toolset
 from sandbox.formats import parse
 
@@ -39,19 +40,18 @@ def prompted(wheel: Wheel, messages: Sequence[Message], offered: Sequence[Mappin
     return prompt_messages(wheel, Entry(_PYTHON_ENTRY, "", messages, offered, ()), _PYTHON_ENTRY)
 
 
-def read_step(action: object, tools: Toolset, mode: str, strict: bool) -> Reply:
-    """Under official rules an action that cannot be read ends the turn. Under strict ones it gets an error."""
-    reply = parse(action, tools.schemas)
-    if mode == "prompt" and isinstance(reply.raw, str):
-        text = reply.raw.rpartition("</think>")[2]
-        if calls := step_calls(text, mode):
-            return Reply(calls, raw=reply.raw)
-        reply = read_prompt(reply.raw, "python", tagged=False)
-        if reply.calls:
-            reply = Reply(error="A value in the call cannot be used, such as an empty dict.", raw=reply.raw)
-    if reply.error is None or strict:
-        return reply
-    return Reply(text=reply.raw, raw=reply.raw) if isinstance(reply.raw, str) else Reply(text=_UNREADABLE)
+class StepReferee(Referee):
+    def __init__(self, mode: str, strict: bool) -> None:
+        self._mode, self._strict = mode, strict
+
+    def read(self, action: object, tools: Toolset) -> Reply:
+        """Under official rules an action that cannot be read ends the turn. Under strict ones it gets an error."""
+        reply = parse(action, tools.schemas)
+        if self._mode == "prompt" and isinstance(reply.raw, str):
+            reply = _read_python(reply.raw)
+        if reply.error is None or self._strict:
+            return reply
+        return Reply(text=reply.raw, raw=reply.raw) if isinstance(reply.raw, str) else Reply(text=_UNREADABLE)
 
 
 def recorded_text(step: object) -> str:
@@ -59,6 +59,13 @@ def recorded_text(step: object) -> str:
     if isinstance(step, list) and all(isinstance(each, str) for each in step):
         return "\n".join(step)
     return step if isinstance(step, str) else ""
+
+
+def _read_python(text: str) -> Reply:
+    if calls := step_calls(text.rpartition("</think>")[2], "prompt"):
+        return Reply(calls, raw=text)
+    reply = read_prompt(text, "python", tagged=False)
+    return Reply(error="A value in the call cannot be used, such as an empty dict.", raw=text) if reply.calls else reply
 
 
 @lru_cache(maxsize=16)
