@@ -22,7 +22,7 @@ def _own_event(s: Stage) -> Slot:
     events = list(s.app("calendar").events)
     titles = [event.title for event in events]
     single = [each for each in events if not (each.repeat or each.organizer) and each.start > s.now]
-    options = {each.title: each.title.lower() for each in single if titles.count(each.title) == 1}
+    options = {each.title: f"the {each.title.lower()}" for each in single if titles.count(each.title) == 1}
     return s.slot("event", options, "Which event?")
 
 
@@ -96,16 +96,16 @@ def cancel(s: Stage) -> Request:
         s.call("delete_event", event_id=s.call("search_events", query=event).one(title=event)["id"])
 
     say = [
-        "(Cancel|Delete) [the {event}|an event] (in|on) my calendar",
-        "The {event} is off, take it out of my calendar",
+        "(Remove|Delete) [{event}|an event] from my calendar",
+        "Take {event} off my calendar, it's cancelled",
     ]
-    return Request(say, gold, again=["event"], only_by=["delete_event", "update_event"], reply="It's cancelled.")
+    return Request(say, gold, again=["event"], only_by=["delete_event"], reply="It's cancelled.")
 
 
 @template("calendar")
 def when_is(s: Stage) -> Request:
     _own_event(s)
-    say = ["When is (my|the) {event}(, day and time|, and what time)?", "What day and time is the {event}?"]
+    say = ["When (exactly |)does {event} start, date and time?", "What day and time is {event}?"]
     return Request(say, lambda event: _find(s, event)["start"], again=["event"])
 
 
@@ -122,7 +122,8 @@ def postpone_one_of_two(s: Stage) -> Request:
     )
 
     def gold(which: Slot, delay: Slot) -> None:
-        row = s.call("list_events", first_day=which).one(title=title)
+        found = s.call("search_events", query=title)
+        row = found.one(lambda event: event["start"].startswith(str(which.value)), title=title)
         start = derive(_start(row) + timedelta(minutes=delay.value), row["start"], delay)
         s.mention("event", s.call("update_event", event_id=row["id"], start=start))
 
@@ -170,7 +171,7 @@ def where_is(s: Stage) -> Request:
         s.require(row.value.get("location"))
         return row["location"]
 
-    say = ["Where is (my|the) {event}?", "What's the location of the {event} in my calendar?"]
+    say = ["Where is {event}?", "What's the location of {event} in my calendar?"]
     return Request(say, gold, again=["event"], reply="It's at {answer}.")
 
 
@@ -189,6 +190,6 @@ def answer_invitation(s: Stage) -> Request:
 
     say = [
         "RSVP[ {response}] to the {event} in my calendar",
-        "Answer[ {response} to] the calendar invite for the {event}",
+        "Respond[ {response}] to the {event} calendar invite",
     ]
     return Request(say, gold, amend=gold, only_by=["respond_to_event"])

@@ -41,7 +41,7 @@ _ZONES = (
 _MEMORY = "Save what the user asks you to remember in archival memory, unless they name core memory."
 _ATTEMPTS = 300
 _TRIES_A_TURN = 6
-_LEAST_BITS = 30
+_LEAST_BITS = 28
 """An episode grows until it is this unlikely, so that two among many thousands are hardly ever the same."""
 
 
@@ -78,7 +78,7 @@ class Composer:
 
     def compose(self) -> ScriptedEpisode:
         for attempt in range(_ATTEMPTS):
-            if episode := self._attempt(Dice(f"{self.id}/{attempt}")):
+            if episode := self._attempt(attempt):
                 return episode
         faults = [f"{each.template}: {each.cause}" for each in self.rejections if each.fault]
         cause = (
@@ -86,8 +86,8 @@ class Composer:
         )
         raise InputError(f"the episode {self.id} could not be made in {_ATTEMPTS} tries. {cause}")
 
-    def _attempt(self, dice: Dice) -> ScriptedEpisode | None:
-        wanted = self.filters
+    def _attempt(self, attempt: int) -> ScriptedEpisode | None:
+        wanted, dice = self.filters, Dice(f"{self.id}/{attempt}")
         length = dice.choice(_LENGTHS[wanted.difficulty])
         plan = [dice.choice(list(PATTERNS)) if dice.random() < 0.6 else "" for _ in range(length)]
         if wanted.pattern:
@@ -99,13 +99,17 @@ class Composer:
         now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
         zone = dice.choice(_ZONES)
         draft = self._begun(dice, tuple(dict.fromkeys(apps)), now, zone)
-        usable = [each for each in self.templates if set(each.apps) <= set(draft.apps)]
+        # An app that is only there to serve the others, such as contacts, would otherwise be in every episode.
+        main = {each.apps[0] for each in leads}
+        usable = [
+            each for each in self.templates if set(each.apps) <= set(apps) and (each.follows or each.apps[0] in main)
+        ]
         for pattern in [*plan, *[""] * _MOST_TURNS]:
             enough = len(draft.turns) >= length and dice.bits >= _LEAST_BITS and draft.calls
             if enough or draft.over or len(draft.turns) == _MOST_TURNS:
                 break
             draft = self._extended(draft, usable, leads, pattern) or self._extended(draft, usable, leads, "") or draft
-        if not draft.calls or (dice.bits < _LEAST_BITS and len(usable) > _MOST_TURNS):
+        if not draft.calls or (dice.bits < _LEAST_BITS and attempt < _ATTEMPTS // 2):
             return None
         document = self._document(draft, now, zone)
         return self._proved(document, draft) if self._passes_filters(document) else None

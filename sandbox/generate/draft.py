@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from sandbox.calls import Json
+from sandbox.episode.mentions import leaves
 from sandbox.generate.live import LiveWorld, Made
 from sandbox.generate.solvable import require_known
 from sandbox.generate.stage import Stage, Step, Take
 from sandbox.generate.template import Request, Template
 from sandbox.generate.tracked import Fault, Slot, Unfit, Value, form_of, parts, plain
-from sandbox.generate.wording import Dice, fields_in, optional_in, spun, worded
+from sandbox.generate.wording import Dice, fields_in, optional_in, spoken, spun, worded
 
 
 @dataclass
@@ -110,6 +111,8 @@ class Task:
         gold, slots = by or self.request.gold, self.slots | {slot.name: slot for slot in changed}
         before = len(self.take.steps)
         answer = gold(**{name: slots[name] for name in parameters(gold)})
+        for slot in changed:
+            self._tie(slot, parameters(gold))
         made = [step.made for step in self.take.steps[before:]]
         # A one-line gold returns its write's result, which is no answer.
         self.answer = None if isinstance(answer, Value) and isinstance(answer.value, dict) else answer
@@ -119,14 +122,29 @@ class Task:
         if any(each.own and not each.paths for each in parts(self.answer)):
             raise Unfit("the answer is what the user said earlier")
 
+    def _tie(self, slot: Slot, taken: Collection[str]) -> None:
+        """Make gold depend on a slot that only chose among rows, and so shows in no argument."""
+        steps = self.take.steps
+        if (slot.withheld or slot.paths) and slot.name not in taken:
+            raise Fault(f'gold takes no "{slot.name}", so the user cannot hold it back or leave it to be found')
+        written = json.dumps([step.form for step in steps])
+        if slot.paths and json.dumps(slot.paths[0]) not in written:
+            source = next(step for step in steps if step.form["as"] == slot.paths[0].partition(".")[0])
+            source.form["required"] = True
+        for name in slot.withheld:
+            if not re.search(rf'"\$slot": (\[[^\]]*)?"{name}"', written):
+                self.stage.require(steps and "with" in steps[-1].form)
+                arguments = steps[-1].form["with"]
+                key = max(arguments, key=lambda key: isinstance(arguments[key], dict))
+                arguments[key] = {"$slot": [name], "is": arguments[key]}
+
     def close(self, user: str, **keys: Json) -> None:
         """Make a turn of the calls that have run."""
         take, draft, reply = self.take, self.draft, self.request.reply
         if self.answer is not None:
-            shown = plain(self.answer)
-            shown = ", ".join(map(str, shown)) if isinstance(shown, list) else str(shown)
+            shown = ", ".join(map(spoken, leaves(plain(self.answer))))
             keys = {"answer": form_of(self.answer), "rivals": take.rivals} | keys
-            reply = reply.replace("{answer}", shown)
+            reply = (reply or "{answer}").replace("{answer}", shown)
         draft.add_turn(user, take.steps, **{"reply": reply, "counts": list(self.request.counts)} | keys)
         kinds = [kind for kind, _ in take.mentions]
         draft.topics = {kind: row for kind, row in take.mentions if kinds.count(kind) == 1}

@@ -32,9 +32,9 @@ def _other(slot: Slot) -> Slot:
     return slot.other
 
 
-def _held_back(task: Task, slot: Slot, then: str = "") -> dict[str, Json]:
+def _held_back(task: Task, slot: Slot, then: str = "", *, first: bool = True) -> dict[str, Json]:
     """Only the user can settle a generated slot: the same value elsewhere in the world is there by chance."""
-    say = _say(task, "({words}|{words}|{words}|Oh, {words}|Sorry, {words})", words=slot.words)
+    say = _say(task, "({words}|{words}|{words}|Oh, {words}|Sorry, {words})" if first else "{words}", words=slot.words)
     say = f"{sentence(say)} {then}" if then else say
     about = {"asks": list(slot.asks), "question": slot.question, "choice": True}
     return {"slot": slot.name, "value": plain(slot), "say": say, **about}
@@ -55,7 +55,7 @@ def plainly(task: Task, another: Another) -> None:
 def _asked(task: Task, another: Another, *, least: int = 2, most: int = 4, exchange: str = "") -> None:
     slots = _some_optional(task, least, most)
     task.run(*map(withheld, slots))
-    held = [_held_back(task, slot) for slot in slots]
+    held = [_held_back(task, slot, first=slot is slots[0]) for slot in slots]
     task.close(_typed(task, [slot.name for slot in slots]), withhold=held, exchange=exchange)
 
 
@@ -76,6 +76,7 @@ def _ambiguous(task: Task, another: Another) -> None:
 def _intent_shift(task: Task, another: Another) -> None:
     """The user leaves a slot out, is asked for it, and wants something else instead."""
     draft, slots = task.draft, _some_optional(task, 1, 2)
+    task.stage.require(not task.request.last)
     draft.add_turn(_typed(task, [slot.name for slot in slots]), restraint="ask", reply=slots[0].question)
     draft.lead_in = _say(task, "(Never mind.|Actually, forget that.|Forget it.|Hm, skip that.|No, leave it.)")
     second = another()
@@ -165,8 +166,9 @@ def _lacking(task: Task) -> list[str]:
 
 
 def _no_tool(task: Task, another: Another) -> None:
+    task.stage.require(not task.request.last)
     task.draft.hide += tuple(_lacking(task))
-    task.draft.lead_in = _say(task, "(OK, never mind.|Fine, I'll do it myself.|Oh well.|No problem.)")
+    task.draft.lead_in = _say(task, "(OK, never mind.|Pity.|Oh well.|No problem.)")
 
 
 def _late_tool(task: Task, another: Another) -> None:

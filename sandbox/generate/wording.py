@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from datetime import date, time
+from datetime import date, datetime, time
 from math import log2
 from random import Random
 from typing import TypeVar
+
+from sandbox.episode.mentions import spelled
 
 T = TypeVar("T")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -22,7 +24,7 @@ _ORDERS = frozenset(
     "order pay play put remind remove rename reply save schedule send set star start switch tell text turn update".split()
 )
 _SLIPS = {"the": "teh", "please": "pls", "tomorrow": "tmrw", "you": "u", "and": "n", "with": "w/", "message": "msg"}
-_SLIPS |= {"calendar": "calender", "what's": "whats", "about": "abt", "minutes": "mins", "to": "to", "my": "my"}
+_SLIPS |= {"calendar": "calender", "what's": "whats", "about": "abt", "minutes": "mins"}
 
 
 class Dice(Random):
@@ -72,9 +74,7 @@ def sentence(words: str) -> str:
 
 def continued(words: str) -> str:
     """Return a sentence as it stands after a comma."""
-    first = re.split(r"\W", words)[0].lower()
-    common = first in _ORDERS or first in ("what", "when", "where", "who", "how", "which", "is", "do", "can", "my")
-    return words[0].lower() + words[1:] if common else words
+    return words if re.match(r"I\b|[A-Z]{2}|Wi-Fi", words) else words[0].lower() + words[1:]
 
 
 def typed(words: str, dice: Dice) -> str:
@@ -115,3 +115,12 @@ def time_words(moment: time) -> list[str]:
     clock = f"{hour}:{moment.minute:02}" if moment.minute else str(hour)
     ways = [f"{clock}{half}", f"{clock}{half}", f"{clock} {half}", f"{clock} {half.upper()}"]
     return ways + [f"{moment:%H:%M}"] * (moment.hour > 12) + ["noon"] * 3 * (moment == time(12))
+
+
+def spoken(value: object) -> str:
+    """Return an answer as it is said to a person."""
+    if not (isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:00)?)?", value)):
+        return spelled(value)
+    moment = datetime.fromisoformat(value)
+    day = f"{_MONTHS[moment.month - 1]} {moment.day}, {moment.year}"
+    return f"{day} at {time_words(moment.time())[0]}" if "T" in value else day
