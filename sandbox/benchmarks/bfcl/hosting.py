@@ -4,7 +4,7 @@ import json
 import pickle
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
-from types import MappingProxyType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, Self
 
 from sandbox.benchmarks.bfcl.backends import Padding, backend_class, copied
@@ -22,7 +22,6 @@ from sandbox.world.world import Origin, World, tools_of
 _RAISED = "Error during execution: "
 _IMMUTABLE = frozenset((str, int, float, bool, type(None)))
 _new = tuple.__new__
-_UNKNOWN: Mapping[str, Any] = MappingProxyType({})
 # `json.dumps` builds this encoder anew for every value, which costs more than most results do.
 _chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
     None, json.JSONEncoder().default, json.encoder.encode_basestring_ascii, None, ": ", ", ", False, False, True
@@ -68,15 +67,12 @@ class Running(Instance):
 
     current: Any = None
     _frozen: Frozen | None = None
-    _matched: Mapping[str, Any] | None = None
-    """What it was last found to match, unless it has been called since."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
 
     def live(self) -> Any:
         """Return the object, which the caller may change."""
-        self._matched = _UNKNOWN
         if self.current is None:
             self.current = object.__new__(self.scenario.app.hosts)
             self.current.__dict__ = (self._frozen or self.scenario.frozen).thawed()
@@ -86,18 +82,8 @@ class Running(Instance):
         """Return a copy of the attributes that BFCL compares."""
         return Frozen({name: each for name, each in vars(self.live()).items() if name[0] != "_"}).thawed()
 
-    def matches(self, state: Mapping[str, Any] | None) -> bool:
-        """Say whether the object has these attributes, or for None those it began with."""
-        if state is not self._matched:
-            held = vars(self.current if self.current is not None else self.live())
-            if not (self.scenario.public if state is None else state).items() <= held.items():
-                return False
-            self._matched = state
-        return True
-
     def fork(self) -> Self:
         twin = type(self)(self.scenario)
-        twin._matched = self._matched
         twin._frozen = self._frozen if self.current is None else Frozen(vars(self.current))
         return twin
 
@@ -105,10 +91,10 @@ class Running(Instance):
         return Frozen(vars(self.live()))
 
     def restore(self, snapshot: Frozen) -> None:
-        self.current, self._frozen, self._matched = None, snapshot, _UNKNOWN
+        self.current, self._frozen = None, snapshot
 
     def changes(self) -> Iterable[Change]:
-        if self._matched is None:
+        if self.current is None and self._frozen is None:
             return ()
         return differences(self.scenario.app, SimpleNamespace(**self.scenario.public), SimpleNamespace(**self.public()))
 

@@ -16,6 +16,7 @@ from sandbox.episode.toolset import Toolset
 from sandbox.world.world import World
 
 _PASSED = TurnVerdict()
+_NONE: frozenset[str] = frozenset()
 _ABSENT = object()
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 120
@@ -27,6 +28,7 @@ class Expected(NamedTuple):
 
     calls: Sequence[Call]
     results: tuple[str, ...]
+    called: frozenset[str]
     states: Mapping[str, Mapping[str, Any]]
     """The public attributes, after the turn, of each object that gold has called so far."""
     offered: Toolset
@@ -40,9 +42,9 @@ def expectations(
     states: dict[str, Mapping[str, Any]] = {}
     for index, calls in enumerate(gold):
         results = tuple(sys.intern(execute(call, world).content) for call in calls)
-        called = dict.fromkeys(world.origin.tools[call.name][0] for call in calls)
+        called = frozenset(world.origin.tools[call.name][0] for call in calls)
         states = states | {name: running(world, name).public() for name in called}
-        found.append(Expected(calls, results, states, offered[index], index == ask_turn))
+        found.append(Expected(calls, results, called, states, offered[index], index == ask_turn))
     return found
 
 
@@ -51,6 +53,8 @@ class MultiTurnReferee(StepReferee):
         super().__init__(mode, strict)
         self._turns, self._expected = expected, expected[0]
         self._results: tuple[str, ...] = ()
+        self._unchecked = _NONE
+        """The objects that either side has called since the two states were last equal."""
 
     def budget(self, turn: int) -> int:
         return call_budget(len(self._turns[turn].calls)) if self._strict else sys.maxsize
@@ -66,6 +70,9 @@ class MultiTurnReferee(StepReferee):
         else:
             result = _watched(call, world) if self._expected.asks else execute(call, world)
         self._results += (result.content,)
+        owner = world.origin.tools.get(call.name)
+        if owner and owner[0] not in self._unchecked:
+            self._unchecked |= {owner[0]}
         return result
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
@@ -89,16 +96,18 @@ class MultiTurnReferee(StepReferee):
         return [Failure(turn, "multi_turn:force_terminated", cause), *failures]
 
     def _mismatch(self, expected: Expected, trace: Trace, world: World) -> tuple[str, str] | None:
+        unchecked = self._unchecked = self._unchecked | expected.called
         if not trace.spent:
             return (
                 "multi_turn:empty_turn_model_response",
                 f"expected {source(expected.calls[0])}, got no call",
             )
-        for name in world.origin.apps:
-            store, state = running(world, name), expected.states.get(name)
-            if not store.matches(state):
-                cause = _difference(name, state or store.scenario.public, store.public())
-                return "multi_turn:instance_state_mismatch", cause
+        for name in sorted(unchecked):
+            store = running(world, name)
+            state = expected.states[name] if name in expected.states else store.scenario.public
+            if not state.items() <= store.live().__dict__.items():
+                return "multi_turn:instance_state_mismatch", _difference(name, state, store.public())
+        self._unchecked = _NONE
         if self._results[-len(expected.results) :] == expected.results:
             return None
         unclaimed = list(self._results)
