@@ -1,0 +1,1 @@
+"""Optional faces over the rollout, for trainers, servers and clusters."""

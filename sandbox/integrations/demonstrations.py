@@ -1,0 +1,62 @@
+"""Recorded conversations as segments for supervised training: the tokens that a token rollout would show."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from sandbox.benchmarks import Options
+from sandbox.env import ToolsEnv
+from sandbox.errors import InputError
+from sandbox.formats import assistant_message
+from sandbox.integrations.chat import Chat
+from sandbox.integrations.tokens import MAX_LENGTH, Segment, TokenRollout
+from sandbox.rollout import Rollout
+from sandbox.runs.score import regraded, score_files
+from sandbox.suites import Episodes, find_episode, load
+
+__all__ = ["demonstrations"]
+
+
+def demonstrations(
+    episodes: Episodes, file: str | Path, chat: Chat, *, max_length: int = MAX_LENGTH
+) -> Iterator[Segment]:
+    """Yield the segments of each conversation that passes, and warn of the others.
+
+    Each is played again, because a record does not say where a chat started afresh or which tools each turn had.
+    """
+    found = load(episodes)
+    scores = score_files(found, [Path(file)], {}, Options(), record=True)
+    left_out: dict[str, list[str]] = defaultdict(list)
+    if scores.unknown:
+        left_out["are not among these episodes"] += scores.unknown
+    for outcome in scores.outcomes:
+        name = outcome.verdict.episode
+        if not (outcome.verdict.passed and outcome.conversation):
+            left_out["do not pass"].append(name)
+            continue
+        rollout = _spoken(regraded(find_episode(found, name), outcome.conversation, {}), chat, max_length)
+        if rollout.ending == "too_long":
+            left_out[f"are longer than max_length, {max_length} tokens"].append(name)
+        elif not rollout.env.verdict().passed:
+            left_out["do not pass as the chat template writes them"].append(name)
+        else:
+            yield from rollout.segments
+    total = len(scores.outcomes) + len(scores.unknown)
+    causes = "; ".join(f"{len(names)} {cause} (such as {names[0]})" for cause, names in left_out.items())
+    if sum(map(len, left_out.values())) == total:
+        raise InputError(f"{file}: no conversation can be trained on: {causes}.")
+    if left_out:
+        warnings.warn(f"{file}: of {total} conversations, these are left out: {causes}.", stacklevel=2)
+
+
+def _spoken(recorded: Rollout, chat: Chat, max_length: int) -> TokenRollout:
+    env = ToolsEnv([recorded.episode], recorded.settings)
+    with warnings.catch_warnings(action="ignore"):  # The caller tells of all that are too long at once.
+        rollout = TokenRollout(env, chat, seed=recorded.seed, max_length=max_length)
+    for step in recorded.trace.steps:
+        if rollout.done:
+            break
+        message = assistant_message(step.reply, [f"call{at:05}" for at in range(len(step.reply.calls))])
+        rollout.step(chat.reply(message, recorded.offered(step.turn).schemas))
+    return rollout

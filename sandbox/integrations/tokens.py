@@ -1,0 +1,152 @@
+"""An episode played in token ids, for any trainer."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from sandbox.env import Observation, ToolsEnv
+from sandbox.episode.base import Episode
+from sandbox.errors import InputError
+from sandbox.formats import parse
+from sandbox.integrations.chat import Chat
+
+__all__ = ["Chat", "Generated", "Segment", "TokenRollout", "play"]
+
+MAX_LENGTH = 32768
+
+
+class Generated(NamedTuple):
+    """One reply as it was sampled, its stop token included."""
+
+    ids: Sequence[int]
+    logprobs: Sequence[float] | None = None
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One sequence to train on. Each generated token follows exactly the ids that it was sampled after."""
+
+    prompt_ids: tuple[int, ...]
+    completion_ids: tuple[int, ...] = ()
+    mask: tuple[int, ...] = ()
+    """For each completion id, 1 if the model generated it."""
+    logprobs: tuple[float, ...] | None = ()
+    """For each completion id, and 0 where the mask is. None if a reply came without them."""
+
+
+class TokenRollout:
+    """Sample a reply after `context` and give it to `step`, until `done`.
+
+    Args:
+        env: What to play. It is forked, so one env serves a whole batch.
+        chat: The model's tokenizer and template.
+        seed: Decides the noise, the faults and, if none is named, the episode.
+        episode: An episode or its id.
+        max_length: The most tokens in a segment, prompt and completion together.
+    """
+
+    def __init__(
+        self,
+        env: ToolsEnv,
+        chat: Chat,
+        *,
+        seed: int,
+        episode: str | Episode | None = None,
+        max_length: int = MAX_LENGTH,
+    ) -> None:
+        if max_length < 1:
+            raise InputError(f"max_length is a number of tokens, 1 or more, not {max_length!r}.")
+        self.env, self._chat, self._max_length = env.fork(), chat, max_length
+        self.segments: list[Segment] = []
+        self.reward = 0.0
+        """What the finished turns have earned. A turn that is stopped midway was never checked, and earns nothing."""
+        self.ending: Literal["finished", "cut_off", "too_long"] | None = None
+        observation, info = self.env.reset(seed=seed, options=None if episode is None else {"episode": episode})
+        self._turn, self._paid = info["turn"], 0.0
+        self._start(observation)
+        if len(self.context) >= max_length:
+            self.ending = "too_long"
+            size = f"{len(self.context)} tokens, and max_length is {max_length}"
+            warnings.warn(f"{info['episode']} cannot be played: its prompt has {size}.", stacklevel=2)
+
+    @property
+    def done(self) -> bool:
+        return self.ending is not None
+
+    @property
+    def context(self) -> list[int]:
+        """The ids to generate after."""
+        return self._head + self._history
+
+    def step(self, ids: Sequence[int], logprobs: Sequence[float] | None = None) -> None:
+        """Take a reply. What follows its first stop token is padding; with no stop token it is cut off, and not run."""
+        if self.done:
+            raise InputError("This rollout is done, and takes no more replies.")
+        if logprobs is not None and len(logprobs) != len(ids):
+            raise InputError(f"A reply has {len(ids)} ids and {len(logprobs)} logprobs. Give one for each id.")
+        context, stops = self.context, self._chat.stop_ids
+        room = self._max_length - len(context)
+        reply = [int(token) for token in ids[:room]]
+        end = next((at + 1 for at, token in enumerate(reply) if token in stops), None)
+        reply = reply[:end]
+        if reply:
+            self._record(context, reply, logprobs)
+        if end is None:
+            self.ending = "too_long" if len(reply) == room else "cut_off"
+        else:
+            self._act(self._chat.text(context, reply[:-1]))
+
+    def _record(self, context: list[int], reply: list[int], logprobs: Sequence[float] | None) -> None:
+        segment = self.segments.pop() if self._continues else Segment(tuple(context))
+        said = context[len(segment.prompt_ids) + len(segment.completion_ids) :]
+        known = None
+        if logprobs is not None and segment.logprobs is not None:
+            known = (*segment.logprobs, *[0.0] * len(said), *logprobs[: len(reply)])
+        completion, mask = (
+            (*segment.completion_ids, *said, *reply),
+            (*segment.mask, *[0] * len(said), *[1] * len(reply)),
+        )
+        self.segments.append(replace(segment, completion_ids=completion, mask=mask, logprobs=known))
+        self._history += reply
+        self._continues = True
+
+    def _act(self, text: str) -> None:
+        observation, paid, terminated, truncated, info = self.env.step(text)
+        self._paid += paid
+        if terminated or truncated or info["turn"] != self._turn:
+            # The sum of a progress score's changes can miss the score by a rounding error.
+            self._turn, self.reward = info["turn"], max(0.0, round(self._paid, 12))
+        if terminated or truncated:
+            self.ending = "finished"
+            return
+        if info["new_conversation"]:
+            self._start(observation)
+        else:
+            self._hear(text, observation)
+        if len(self.context) >= self._max_length:
+            self.ending = "too_long"
+
+    def _start(self, observation: Observation) -> None:
+        self._opening, self._tools = observation["messages"], list(observation["tools"])
+        self._head = self._chat.opening(self._opening, self._tools)
+        self._history: list[int] = []
+        self._continues = False
+
+    def _hear(self, text: str, observation: Observation) -> None:
+        called = [call.name for call in parse(text, self._tools).calls]
+        if observation["tools"] != self._tools:
+            # Templates list the tools at the top, so what follows has another prefix and is another segment.
+            self._tools = list(observation["tools"])
+            self._head, self._continues = self._chat.opening(self._opening, self._tools), False
+        self._history += self._chat.between(self._opening, called, observation["messages"], self._tools)
+
+
+def play(rollouts: Sequence[TokenRollout], generate: Callable[[list[list[int]]], Sequence[Generated]]) -> None:
+    """Play rollouts to their ends. `generate` gets the contexts of all that are unfinished, and gives a reply each."""
+    while active := [rollout for rollout in rollouts if not rollout.done]:
+        replies = generate([rollout.context for rollout in active])
+        if len(replies) != len(active):
+            raise InputError(f"generate was given {len(active)} contexts and returned {len(replies)} replies.")
+        for rollout, reply in zip(active, replies, strict=True):
+            rollout.step(reply.ids, reply.logprobs)

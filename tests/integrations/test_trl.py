@@ -1,0 +1,196 @@
+"""Real TRL with SmolLM2's tokenizer. The scripts train the real model; the other tests need no weights."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sandbox
+from sandbox.integrations.tokens import Chat, TokenRollout
+from sandbox.integrations.trl import Tasks, sft_dataset
+
+pytestmark = pytest.mark.slow
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRL_EXPERIMENTAL_SILENCE": "1"}
+
+
+@pytest.fixture(autouse=True)
+def quiet(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for name, value in QUIET.items():
+        monkeypatch.setenv(name, value)
+    # The variable is read on import, which another test may have done.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
+
+
+def smol_tokenizer(template="qwen2_5"):
+    from transformers import AutoTokenizer
+    from trl import chat_template_utils
+
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, model_max_length=10**6)
+    if template:
+        tokenizer.chat_template = getattr(chat_template_utils, f"{template}_chat_template")
+    return tokenizer
+
+
+def tiny_trainer(tasks, dataset, answer=None, **config):
+    """Return a trainer whose model says `answer(context)`, or else samples from random weights."""
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM
+    from trl import GRPOConfig, GRPOTrainer
+
+    tokenizer = smol_tokenizer()
+    stop = tokenizer.eos_token_id
+    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), eos_token_id=stop, **shape))
+
+    def generate(input_ids, attention_mask, **_):
+        replies = [answer(tuple(ids[mask == 1].tolist())) for ids, mask in zip(input_ids, attention_mask, strict=True)]
+        padded = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, replies)), True, stop)
+        return torch.cat([input_ids, padded], dim=1)
+
+    if answer:
+        model.generate = generate
+    plain = {"use_cpu": True, "bf16": False, "report_to": "none", "save_strategy": "no", "logging_steps": 1}
+    args = GRPOConfig(
+        "out", **plain | {"num_generations": 2, "per_device_train_batch_size": 2, "max_steps": 1} | config
+    )
+    return GRPOTrainer(model, tasks.reward, args, dataset, processing_class=tokenizer, rollout_func=tasks.rollout_func)
+
+
+def assistant(action):
+    if isinstance(action, str):
+        return {"role": "assistant", "content": action}
+    calls = action if isinstance(action, list) else [action]
+    return {"role": "assistant", "tool_calls": [{"type": "function", "function": call} for call in calls]}
+
+
+def gold_rollout(episodes, chat, task, replies):
+    env = sandbox.make(episodes, noise=task["noise"])
+    rollout = TokenRollout(env, chat, seed=task["seed"], episode=task["episode"])
+    while not rollout.done:
+        reply = replies[tuple(rollout.context)] = chat.reply(assistant(rollout.env.gold()))
+        rollout.step(reply)
+    return rollout
+
+
+def gold_model(episodes, rows):
+    """Return a model that knows gold's reply to each of gold's contexts, and fails on any other."""
+    chat, replies = Chat(smol_tokenizer()), {}
+    for row in rows:
+        gold_rollout(episodes, chat, json.loads(row["prompt"]), replies)
+    return replies.__getitem__
+
+
+def silence(context):
+    return [2]
+
+
+@pytest.mark.parametrize("agent", ["gold", "silent"])
+def test_on_core_gold_earns_full_reward_and_silence_none(agent):
+    tasks = Tasks("core", noise="all", reward="progress")
+    dataset = tasks.dataset(len(sandbox.load("core")))
+    trainer = tiny_trainer(tasks, dataset, gold_model("core", dataset) if agent == "gold" else silence)
+    rewards = tasks.reward(**tasks.rollout_func(list(dataset["prompt"]), trainer))
+    assert rewards == [float(agent == "gold")] * len(dataset)
+
+
+def test_a_group_with_a_pass_and_a_failure_moves_the_weights():
+    episode = "core/memory-core-is-full"
+    tasks = Tasks(episode, noise="heavy")
+    gold, calls = gold_model(episode, tasks.dataset()), itertools.count()
+
+    def second_is_silent(context):
+        try:
+            return silence(context) if next(calls) == 1 else gold(context)
+        except KeyError:
+            return silence(context)
+
+    trainer = tiny_trainer(tasks, tasks.dataset(), second_is_silent)
+    before = trainer.model.lm_head.weight.clone()
+    trainer.train()
+    log = trainer.state.log_history[0]
+    assert (log["reward"], log["sandbox/passed"], log["sandbox/cut_off"]) == (0.5, 0.5, 0)
+    assert log["grad_norm"] > 0
+    assert not trainer.model.lm_head.weight.equal(before)
+
+
+def test_an_endless_suite_trains():
+    tasks = Tasks("generated/train", noise="all")
+    gold = gold_model("generated/train", itertools.islice(tasks.rows(), 2))
+    trainer = tiny_trainer(tasks, tasks.dataset(), gold, max_steps=2, shuffle_dataset=False)
+    trainer.train()
+    assert [log["reward"] for log in trainer.state.log_history[:2]] == [1, 1]
+
+
+def test_a_prompt_that_is_too_long_costs_a_warning_and_not_the_run():
+    tasks = Tasks("core/web-the-chefs-school", max_length=100)
+    trainer = tiny_trainer(tasks, tasks.dataset())
+    with pytest.warns(UserWarning, match="cannot be played"):
+        trainer.train()
+    log = trainer.state.log_history[0]
+    assert (log["reward"], log["sandbox/too_long"], log["grad_norm"]) == (0, 1, 0)
+
+
+def test_the_tokens_are_those_of_the_whole_conversation_under_the_template():
+    tokenizer, task = smol_tokenizer(), {"episode": "contacts-which-tom", "seed": 0, "noise": "clean"}
+    rollout = gold_rollout("core", Chat(tokenizer), task, {})
+    record, [segment] = rollout.env.conversation(), rollout.segments
+    expected = tokenizer.apply_chat_template(record["messages"], tools=record["tools"], tokenize=False)
+    assert tokenizer.decode(segment.prompt_ids + segment.completion_ids) + "\n" == expected
+
+
+@pytest.mark.parametrize("template", ["qwen3", "qwen3_coder", "qwen3_5_nothink"])
+def test_gold_passes_under_templates_that_rewrite_history_or_write_xml(template):
+    task = {"episode": "contacts-which-tom", "seed": 0, "noise": "heavy"}
+    rollout = gold_rollout("core", Chat(smol_tokenizer(template)), task, {})
+    assert (rollout.reward, len(rollout.segments)) == (1, 1)
+
+
+def test_smollm2s_own_template_is_refused_because_it_has_no_tools():
+    with pytest.raises(sandbox.InputError, match="does not show the tools"):
+        TokenRollout(sandbox.make("core"), Chat(smol_tokenizer(None)), seed=0)
+
+
+def run(*arguments):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, env=os.environ | QUIET
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_recorded_gold_is_labelled_on_the_assistants_tokens_alone():
+    run("-m", "sandbox", "replay", "core", "--noise", "heavy", "--out", "gold.jsonl")
+    tokenizer = smol_tokenizer()
+    records = [json.loads(line) for line in Path("gold.jsonl").read_text().splitlines()]
+    rows = sft_dataset("core", "gold.jsonl", tokenizer)
+    taught = "".join(tokenizer.decode([token for token in row["labels"] if token != -100]) for row in rows)
+    expected = ""
+    for message in (each for record in records for each in record["messages"] if each["role"] == "assistant"):
+        calls = [call["function"] for call in message.get("tool_calls", ())]
+        blocks = [json.dumps(call | {"arguments": json.loads(call["arguments"])}, ensure_ascii=False) for call in calls]
+        expected += "\n".join(f"<tool_call>\n{block}\n</tool_call>" for block in blocks) or message["content"]
+        expected += "<|im_end|>"
+    assert taught.splitlines() == expected.splitlines()
+
+
+def steps(folder):
+    return [log for log in json.loads(Path(folder, "trainer_state.json").read_text())["log_history"] if "loss" in log]
+
+
+def test_the_lora_script_learns_and_the_grpo_script_trains_what_it_wrote():
+    episode = "core/settings-nothing-for-bluetooth"
+    run("-m", "sandbox", "replay", episode, "--noise", "all", "--out", "gold.jsonl")
+    run(EXAMPLES / "lora.py", "core", "gold.jsonl", "--out", "tuned", "--steps", 4, "--batch", 1)
+    losses = [log["loss"] for log in steps("tuned")]
+    assert len(losses) == 4
+    assert 0 < losses[-1] < losses[0]
+    small = ("--steps", 2, "--group", 2, "--max-reply", 48, "--max-length", 1400)
+    run(EXAMPLES / "grpo.py", episode, "--model", "tuned", "--out", "trained", *small)
+    assert [log["completions/mean_length"] > 0 and 0 <= log["reward"] <= 1 for log in steps("trained")] == [True] * 2
+    assert Path("trained/adapter_model.safetensors").is_file()
