@@ -104,7 +104,7 @@ class MultiTurnReferee(StepReferee):
             )
         for name in sorted(unchecked):
             store = running(world, name)
-            state = expected.states[name] if name in expected.states else store.scenario.public
+            state = expected.states.get(name) or store.scenario.public
             if not state.items() <= store.live().__dict__.items():
                 return "multi_turn:instance_state_mismatch", _difference(name, state, store.public())
         self._unchecked = _NONE
