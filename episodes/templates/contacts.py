@@ -34,7 +34,7 @@ def add(s: Stage) -> Request:
         s.call("update_contact", contact_id=s.topic["id"], phone=number)
 
     say = [
-        "(Add|Save) [{name}|someone] to my contacts with [{number}|their number]",
+        "(Add|Save) [{name}|someone] to my contacts[, {number}| with their number]",
         "Save [{number}|a number] as a new contact[, {name}]",
     ]
     return Request(say, gold, amend=amend, only_by=["add_contact"], reply="The contact is saved.")

@@ -42,7 +42,7 @@ def send(s: Stage) -> Request:
         s.call("send_email", to=[s.contact(who)["email"]], subject=text(s.pick(_SUBJECTS)), body=as_told(words))
 
     say = ["Email [{who}|someone][ {words}]", "Send (an|a quick) email[ to {who}][ saying {words}]"]
-    return Request(say, gold, again=["who"], only_by=_SENDING, reply="The email is sent.")
+    return Request(say, gold, only_by=_SENDING, reply="The email is sent.")
 
 
 @template("mail", "contacts")
@@ -131,7 +131,7 @@ def draft(s: Stage) -> Request:
         "Draft an email[ to {who}], subject {subject}[, saying {words}]. Don't send it",
         "Save a draft email[ to {who}][ saying {words}], subject {subject}",
     ]
-    return Request(say, gold, again=["who"], reply="The draft is saved.")
+    return Request(say, gold, reply="The draft is saved.")
 
 
 @template("mail", "contacts", split="test")

@@ -28,7 +28,7 @@ def ringer(s: Stage) -> Request:
     def gold(mode: Slot) -> None:
         s.call("set_ringer_mode", mode=mode)
 
-    say = ["(Switch|Change) the ringer[ to {mode}]", "Set my (phone|ringer) to {mode}"]
+    say = ["(Switch|Change) the ringer[ to {mode}]", "Put (my phone|the ringer) on {mode}"]
     return Request(say, gold, amend=gold, only_by=["set_ringer_mode", "set_do_not_disturb"])
 
 

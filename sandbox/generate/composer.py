@@ -41,7 +41,7 @@ _ZONES = (
 _MEMORY = "Save what the user asks you to remember in archival memory, unless they name core memory."
 _ATTEMPTS = 300
 _TRIES_A_TURN = 6
-_LEAST_BITS = 28
+_LEAST_BITS = 25
 """An episode grows until it is this unlikely, so that two among many thousands are hardly ever the same."""
 
 
@@ -80,11 +80,16 @@ class Composer:
         for attempt in range(_ATTEMPTS):
             if episode := self._attempt(attempt):
                 return episode
-        faults = [f"{each.template}: {each.cause}" for each in self.rejections if each.fault]
-        cause = (
-            f"The last bug was in {faults[-1]}." if faults else "Loosen the filters, or add templates that suit them."
-        )
-        raise InputError(f"the episode {self.id} could not be made in {_ATTEMPTS} tries. {cause}")
+        raise InputError(f"the episode {self.id} could not be made in {_ATTEMPTS} tries. {self._likeliest_cause()}")
+
+    def _likeliest_cause(self) -> str:
+        wanted = self.filters
+        about = [each for each in self.rejections if each.template.startswith(wanted.template or wanted.app)]
+        causes = [each for each in about if each.fault] or about
+        if not causes:
+            return "Loosen the filters."
+        worst = max(causes[-50:], key=causes.count)
+        return f"Loosen the filters, or see to {worst.template}: {worst.cause}."
 
     def _attempt(self, attempt: int) -> ScriptedEpisode | None:
         wanted, dice = self.filters, Dice(f"{self.id}/{attempt}")
@@ -108,7 +113,10 @@ class Composer:
             enough = len(draft.turns) >= length and dice.bits >= _LEAST_BITS and draft.calls
             if enough or draft.over or len(draft.turns) == _MOST_TURNS:
                 break
-            draft = self._extended(draft, usable, leads, pattern) or self._extended(draft, usable, leads, "") or draft
+            longer = self._extended(draft, usable, leads, pattern) if pattern else None
+            if not (longer := longer or self._extended(draft, usable, leads, "")):
+                break
+            draft = longer
         if not draft.calls or (dice.bits < _LEAST_BITS and attempt < _ATTEMPTS // 2):
             return None
         document = self._document(draft, now, zone)
@@ -148,7 +156,9 @@ class Composer:
         openers.sort(key=lambda each: each not in leads)
         sequels.sort(key=lambda each: each not in leads)
         eager = pattern == "follow_up" or any(each in leads for each in sequels) or dice.random() < 0.6
-        for template in ([*sequels, *openers] if eager else [*openers, *sequels])[:_TRIES_A_TURN]:
+        # Searching long for a template that suits a pattern would favour those with many slots.
+        tries = _TRIES_A_TURN if pattern in ("", self.filters.pattern) else 2
+        for template in ([*sequels, *openers] if eager else [*openers, *sequels])[:tries]:
             trial, dice.bits = draft.fork(), bits + log2(len(self.templates) if not draft.turns else len(fresh))
             try:
                 task = Task(trial, template, wants_vague=pattern == "ambiguous")

@@ -50,7 +50,7 @@ class Draft:
         """Close a turn whose calls have run, and move the clock on as the engine will."""
         self.live.settle()
         self.authors += (self.templates[-1],)
-        user = f"{self.lead_in} {user}".strip()
+        user = f"{self.lead_in} {user[0].upper()}{user[1:]}" if self.lead_in else user
         if keys.get("new_conversation"):
             self.said, self.since = "", len(self.calls)
         self.said = "\n".join([self.said, user, *(slot["say"] for slot in keys.get("withhold", ()))])
@@ -93,9 +93,9 @@ class Task:
         return bool(self.template.follows) or any(slot.words in ("her", "him") for slot in self.slots.values())
 
     def optional(self) -> list[Slot]:
-        """Return the slots that the user can hold back."""
+        """Return the slots that the user can hold back. With only one option, the agent would not need to ask."""
         slots = (self.slots[name] for name in optional_in(self.phrase))
-        return [slot for slot in slots if slot.question]
+        return [slot for slot in slots if slot.question and slot.other]
 
     def choose(self, fits: Callable[[Slot], object]) -> Slot:
         found = [slot for slot in self.slots.values() if fits(slot)]

@@ -74,6 +74,8 @@ class LiveWorld:
         origin = self._world.origin
         if name not in origin.stores.get(app, {}):
             raise Fault(f'a row is planted in "{table}", which is no table of the apps')
+        if any(each.shape.name == table and each.shape.kind and not each.before for each in self._world.changes()):
+            raise Unfit("a planted row would change the ids that earlier turns were issued")
         held: Any = self.data.get(app, {}).get(name)
         if blueprint(origin.apps[app]).stores[name][0] is Single or isinstance(held, dict):
             held = (held or {}) | fields

@@ -67,8 +67,10 @@ def _imperfect(task: Task, another: Another) -> None:
 
 
 def _ambiguous(task: Task, another: Another) -> None:
-    slot = task.choose(lambda slot: slot.vague and slot.other and not holds(task.draft.said, slot.words))
-    task.stage.require(not any(slot.value in made.content for made in task.draft.calls if isinstance(slot.value, str)))
+    slot = task.choose(lambda slot: slot.vague and slot.other)
+    # After a word about either row, the agent could fairly take that one to be meant.
+    known = "\n".join([task.draft.said, *(made.content for made in task.draft.calls if made.wrote)])
+    task.stage.require(not any(holds(known, words) for words in (slot.vague, slot.words, _other(slot).words)))
     task.run(withheld(slot))
     task.close(_typed(task, **{slot.name: slot.vague}), withhold=[_held_back(task, slot)])
 
@@ -88,7 +90,7 @@ def _correction_inline(task: Task, another: Another) -> None:
     slot = task.choose(lambda slot: slot.other)
     wrong = sentence(task.words(**{slot.name: _other(slot).words}))
     task.run()
-    fix = "(Sorry, I mean {new}, not {old}|No wait, {new}, not {old}|Oops, not {old}, {new}|Actually {new} instead of {old})"
+    fix = "((Sorry, I mean|No wait,|Oops, I meant) {new}, not {old}|Actually {new} instead of {old})"
     task.close(f"{wrong} {_say(task, fix, new=slot.words, old=_other(slot).words)}")
 
 
@@ -107,7 +109,7 @@ def _correction_after(task: Task, another: Another) -> None:
     slot = task.choose(lambda slot: amend and slot.other and slot.name in parameters(amend))
     plainly(task, another)
     task.run(_other(slot), by=amend)
-    fix = "(Actually, make it {new}|Sorry, I meant {new}|Wait, change that to {new}|Oops, {new}, not {old}|no, {new} instead)"
+    fix = "((Actually, make it|Sorry, I meant|Wait, change that to) {new}|Oops, {new}, not {old}|no, {new} instead)"
     task.close(_say(task, fix, new=_other(slot).words, old=slot.words))
 
 
@@ -125,6 +127,7 @@ def _external(task: Task, another: Another) -> None:
     words, source = SOURCES[task.stage.pick(app for app in SOURCES if app in task.draft.apps)](task, slot)
     task.run(found_in(slot, source))
     task.close(_typed(task, **{slot.name: words}))
+    task.draft.topics = {kind: row for kind, row in task.draft.topics.items() if kind != "person"}  # two were named
 
 
 def _long_context(task: Task, another: Another) -> None:
@@ -174,12 +177,12 @@ def _no_tool(task: Task, another: Another) -> None:
 def _late_tool(task: Task, another: Another) -> None:
     tools = _lacking(task)
     task.run()
-    again = "(I've turned that on for you.|You should have the tool now.|OK, I gave you access.) (Try again|Go ahead|Try now)"
+    again = "(I've enabled that.|You should have the tool now.|OK, I gave you access.) (Try again|Go ahead|Try now)"
     task.close(_say(task, again), offer=tools)
 
 
-def _parallel(task: Task, another: Another) -> None:
-    """Two requests in one message, whose calls go side by side."""
+def _two_at_once(task: Task, another: Another, *, parallel: bool) -> None:
+    """Two requests in one message, neither of which depends on the other."""
     draft, steps = task.draft, task.take.steps
     task.stage.require(not task.request.last)
     repeats = [slot for slot in task.slots.values() if slot.other and slot.name in task.request.again]
@@ -201,7 +204,8 @@ def _parallel(task: Task, another: Another) -> None:
         task.stage.require(not {kind for kind, _ in task.take.mentions} & {kind for kind, _ in second.take.mentions})
         user = f"{sentence(task.words())} {_say(task, '(Also,|And|Oh and|Plus,)')} {continued(second.words())}"
     task.stage.require(steps[count:] and (answer is None or second.answer is None))
-    task.take.steps = _side_by_side(steps[:count], steps[count:], start)
+    paired = _side_by_side(steps[:count], steps[count:], start)
+    task.take.steps = paired if parallel else steps
     task.answer = second.answer if answer is None else answer
     task.take.rivals, task.take.mentions = second.take.rivals if answer is None else task.take.rivals, []
     task.close(user, reply="", counts=[*task.request.counts, *second.request.counts])
@@ -237,7 +241,8 @@ PATTERNS: Mapping[str, Pattern] = {
     "memory": _memory,
     "no_tool": _no_tool,
     "late_tool": _late_tool,
-    "parallel": _parallel,
+    "parallel": partial(_two_at_once, parallel=True),
+    "compound": partial(_two_at_once, parallel=False),
     "follow_up": plainly,
 }
 TWO_TURNS = ("intent_shift", "correction_after", "repeat", "memory", "no_tool", "late_tool")

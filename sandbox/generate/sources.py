@@ -6,9 +6,9 @@ from datetime import timedelta
 from sandbox.generate.draft import Task
 from sandbox.generate.tracked import Slot, Value
 
-_FIRST = "Ansel Bruna Caspar Dalia Emeka Farida Goran Hana Idris Junko Kavya Lorcan Maren Nuno Oona Pavel".split()
-_LAST = "Abara Brandt Castell Duarte Eklund Farouk Galloway Hirano Iqbal Jansen Kovac Lindqvist".split()
-_OCCASIONS = "Reunion Retreat Fundraiser Recital Housewarming Offsite Regatta Festival Tournament Open-house".split()
+_FIRST = ("Ansel", "Bruna", "Caspar", "Dalia", "Emeka", "Farida", "Goran", "Idris", "Junko", "Kavya", "Lorcan", "Nuno")
+_LAST = ("Abara", "Brandt", "Castell", "Duarte", "Eklund", "Farouk", "Galloway", "Hirano", "Iqbal", "Kovac")
+_OCCASIONS = ("Reunion", "Retreat", "Fundraiser", "Recital", "Housewarming", "Offsite", "Regatta", "Tournament")
 _STATED = ("The {noun} is {value}.", "About the {noun}: {value}.", "For the {noun}, go with {value}.")
 _CHANGED = ("Change of plan, the {noun} is now {value}.", "Ignore my last one. New {noun}: {value}.")
 _OPENINGS = (
@@ -17,26 +17,20 @@ _OPENINGS = (
     "Good to see you the other day, and thanks again for all the help.",
 )
 _CHATTER = (
-    *(
-        "did anyone end up watching that documentary",
-        "I keep meaning to, is it any good",
-        "honestly better than I hoped",
-    ),
-    *("the train was packed again", "same here, I gave up and walked", "who has my blue umbrella", "not me, sorry"),
-    *(
-        "we should do this more often",
-        "agreed, it has been ages",
-        "my sourdough has finally risen",
-        "photos or it's a lie",
-    ),
-    *("the neighbors are renovating again", "that sounds exhausting", "ha, classic", "I'll catch up on all this later"),
-    *("has anybody tried the new bakery", "the queue put me off", "the cinnamon buns are worth it", "noted, thanks"),
-    *(
-        "my cat knocked the plant over",
-        "again? that poor plant",
-        "still looking for a decent podcast",
-        "no idea, sorry",
-    ),
+    "did anyone end up watching that documentary/I keep meaning to, is it any good/honestly better than I hoped",
+    "the train was packed again/same here, I gave up and walked/that sounds exhausting",
+    "who has my blue umbrella/not me, sorry/check the back of the car/found it, never mind",
+    "we should do this more often/agreed, it has been ages/let's not leave it so long again",
+    "my sourdough has finally risen/photos or it didn't happen/too late, we ate it",
+    "the neighbors are renovating again/oh no, how loud is it/I can hear it with headphones on",
+    "has anybody tried the new bakery/the queue put me off/the cinnamon buns are worth it/noted, thanks",
+    "my cat knocked the plant over/again? that poor plant/it has survived worse",
+    "still looking for a decent podcast/what are you in the mood for/anything but true crime",
+    "is it raining where you are/pouring/sunny here, sorry/show-off",
+    "I finally finished that book/and the ending?/no spoilers please/I'm saying nothing",
+    "does anyone know a good plumber/I had one but he retired/I'll ask my sister",
+    "went for a run before work/who are you and what did you do with my friend/it won't last",
+    "sorry, just catching up on all this/you didn't miss much/speak for yourself",
 )
 Found = tuple[str, Value]
 """What the user calls the value, and where gold finds it."""
@@ -90,15 +84,9 @@ def _occasions(task: Task, slot: Slot) -> list[tuple[str, str]]:
     taken = str(task.draft.live.data).lower()
     titles = [title for title in _OCCASIONS if title.lower() not in taken]
     task.stage.require(titles[1:])
-    values = [slot, *filter(None, [slot.other])]
-    lines = [
-        f"Things to keep in mind, so that I don't have to ask everyone again.\n{slot.noun.capitalize()}: "
-        for _ in values
-    ]
-    return [
-        (title, line + each.written)
-        for title, line, each in zip(task.draft.dice.sample(titles, 2), lines, values, strict=False)
-    ]
+    right, wrong = task.draft.dice.sample(titles, 2)
+    start = f"Things to keep in mind, so that I don't have to ask everyone again.\n{slot.noun.capitalize()}: "
+    return [(title, start + each.written) for title, each in ((right, slot), (wrong, slot.other)) if each]
 
 
 def _in_a_note(task: Task, slot: Slot) -> Found:
@@ -127,10 +115,12 @@ SOURCES: Mapping[str, Callable[[Task, Slot], Found]] = {
 
 
 def long_chat(task: Task, slot: Slot) -> str:
-    """Return a group chat of 80 to 200 lines, in which the value is settled."""
+    """Return a group chat of over a hundred lines, in which the value is settled."""
     dice = task.draft.dice
-    people, lines = dice.sample(_FIRST, 4), dice.choices(_CHATTER, k=dice.randint(80, 200))
-    chat = [f"{dice.choice(people)}: {line}" for line in lines]
+    people, talks = dice.sample(_FIRST, 4), dice.sample(_CHATTER, dice.randint(36, 56), counts=[4] * len(_CHATTER))
+    chat = [
+        f"{who}: {line}" for talk in talks for who, line in zip(dice.sample(people, 4), talk.split("/"), strict=False)
+    ]
     for at, line in zip(sorted(dice.sample(range(len(chat)), 2), reverse=True), _lines(task, slot), strict=False):
         chat.insert(at, f"{people[0]}: {line}")
     dice.bits += 40

@@ -16,7 +16,7 @@ from sandbox.generate.tracked import Fault, Slot, Unfit, Value, claims_in, deriv
 from sandbox.generate.wording import Dice, day_words, time_words
 
 T = TypeVar("T")
-_EMPTY_WORDS = frozenset("a an the is it to be do i you should what for of in on at like would want and".split())
+_EMPTY_WORD = re.compile("an?|the|is|it|s|to|be|do|i|you|should|what|for|of|in|on|at|like|would|want|and|or")
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Stage:
         values = list(options)
         self.require(values)
         self.random.bits += log2(len(values))
-        asks = asks or [word for word in re.findall(r"[a-z]+", ask.lower()) if word not in _EMPTY_WORDS]
+        asks = asks or [word for word in re.findall(r"[a-z]+", ask.lower()) if not _EMPTY_WORD.fullmatch(word)]
         slot = None
         for value in self.random.sample(values, min(2, len(values))):
             ways = options[value] if isinstance(options, Mapping) else spelled(plain(value))
@@ -155,8 +155,8 @@ class Stage:
         if twins:
             first = slot.value.split()[0]
             slot = replace(slot, vague=first, question=f"Which {first} do you mean?")
-        elif known in options and (pronoun := _pronouns().get(known.split()[0])) and self.random.random() < 0.7:
-            if not any(each.words == pronoun for each in take.slots.values()):
+        elif name == "who" and known in options and (pronoun := _pronouns().get(known.split()[0])):
+            if self.random.random() < 0.7:
                 slot = Slot(known, known, name=name, words=pronoun, written=known)
                 self.random.bits -= 8
         take.slots[name] = slot

@@ -19,9 +19,9 @@ _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 _OPTIONAL = re.compile(r"\[([^\[\]|]*)\|?([^\[\]]*)\]")
 _FIELD = re.compile(r"\{(\w+)(:they)?\}('s)?")
 _PRONOUNS = {"her": ("she", "her"), "him": ("he", "his")}
-_ORDERS = frozenset(
-    "add archive block book call cancel change check create delete email find forward get invite log make mark move "
-    "order pay play put remind remove rename reply save schedule send set star start switch tell text turn update".split()
+_ORDER = re.compile(
+    r"(?i)(add|archive|block|book|cancel|change|check|create|delete|email|find|forward|get|invite|log|make|mark|move"
+    r"|order|pay|play|put|remind|remove|rename|reply|save|schedule|send|set|star|start|switch|tell|text|turn|update) "
 )
 _SLIPS = {"the": "teh", "please": "pls", "tomorrow": "tmrw", "you": "u", "and": "n", "with": "w/", "message": "msg"}
 _SLIPS |= {"calendar": "calender", "what's": "whats", "about": "abt", "minutes": "mins"}
@@ -79,7 +79,7 @@ def continued(words: str) -> str:
 
 def typed(words: str, dice: Dice) -> str:
     """Return a request in one of the manners in which people type it."""
-    if words.split()[0].lower() in _ORDERS and not re.search(r'[.?!:"]', words):
+    if _ORDER.match(words) and not re.search(r'[.?!:"]', words):
         manner = dice.shown(("{}",) * 6 + ("Can you {}?", "Please {}", "Could you {}?", "{} please", "{}, thanks"))
         dice.bits -= 2
         words = manner.format(words if manner[0] == "{" else continued(words))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict
@@ -71,6 +72,7 @@ class RowType:
     """The fields whose change is not a write."""
 
 
+@lru_cache(maxsize=1024)
 def describe(row: type[Row], name: str) -> RowType:
     """Read a row class's markers for the table called `name`."""
     row.model_rebuild()
