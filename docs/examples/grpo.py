@@ -28,7 +28,6 @@ tokenizer = AutoTokenizer.from_pretrained(args.model)
 if "tools" not in str(tokenizer.chat_template):  # SmolLM2's own has no tools, and its control tokens are Qwen's.
     tokenizer.chat_template = qwen2_5_chat_template
 
-gpu = torch.cuda.is_available()
 tasks = Tasks(args.episodes, noise=args.noise, reward="progress", rules="strict", max_length=args.max_length)
 trainer = GRPOTrainer(
     args.model,
@@ -40,13 +39,13 @@ trainer = GRPOTrainer(
     args=GRPOConfig(
         args.out,
         max_steps=args.steps,
+        shuffle_dataset=not args.episodes.startswith("generated/"),
         num_generations=args.group,
         per_device_train_batch_size=1,
         gradient_accumulation_steps=args.group,
         max_completion_length=args.max_reply,
         learning_rate=1e-5,
-        bf16=gpu,
-        gradient_checkpointing=gpu,
+        bf16=torch.cuda.is_available(),
         logging_steps=1,
         save_strategy="no",
         report_to="none",

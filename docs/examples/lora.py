@@ -30,7 +30,6 @@ tokenizer = AutoTokenizer.from_pretrained(args.model)
 if "tools" not in str(tokenizer.chat_template):  # SmolLM2's own has no tools, and its control tokens are Qwen's.
     tokenizer.chat_template = qwen2_5_chat_template
 
-gpu = torch.cuda.is_available()
 trainer = SFTTrainer(
     args.model,
     processing_class=tokenizer,
@@ -43,8 +42,7 @@ trainer = SFTTrainer(
         gradient_accumulation_steps=args.batch,
         learning_rate=args.learning_rate,
         max_length=None,  # The default, 1,024, would cut most sequences before their first reply.
-        bf16=gpu,
-        gradient_checkpointing=gpu,
+        bf16=torch.cuda.is_available(),
         logging_steps=1,
         save_strategy="no",
         report_to="none",
@@ -53,5 +51,7 @@ trainer = SFTTrainer(
 trainer.train()
 trainer.save_state()
 trainer.save_model(str(args.out / "adapter"))
-trainer.model.merge_and_unload().save_pretrained(args.out)
+merged = trainer.model.merge_and_unload()
+merged.config.use_cache = True  # The trainer turned it off.
+merged.save_pretrained(args.out)
 tokenizer.save_pretrained(args.out)

@@ -159,9 +159,9 @@ def _generate(trainer: Any, contexts: list[list[int]]) -> list[Generated] | None
     """Return a reply to each context, or None once no process has any. Processes must generate in step."""
     size = len(contexts)
     if trainer.accelerator.num_processes > 1:
-        from accelerate.utils import gather_object  # type: ignore[import-not-found]
+        import torch
 
-        size = max(gather_object([size]))
+        size = int(trainer.accelerator.gather(torch.tensor([size], device=trainer.accelerator.device)).max())
     if not size:
         return None
     fillers = [trainer.eos_token_ids[:1]] * (size - len(contexts))

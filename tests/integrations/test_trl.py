@@ -3,8 +3,10 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -30,11 +32,10 @@ def quiet(monkeypatch, tmp_path):
 
 def smol_tokenizer(template="qwen2_5"):
     from transformers import AutoTokenizer
-    from trl import chat_template_utils
 
     tokenizer = AutoTokenizer.from_pretrained(MODEL, model_max_length=10**6)
     if template:
-        tokenizer.chat_template = getattr(chat_template_utils, f"{template}_chat_template")
+        tokenizer.chat_template = (files("trl") / "chat_templates" / f"{template}.jinja").read_text("utf-8")
     return tokenizer
 
 
@@ -145,10 +146,24 @@ def test_the_tokens_are_those_of_the_whole_conversation_under_the_template():
     assert tokenizer.decode(segment.prompt_ids + segment.completion_ids) + "\n" == expected
 
 
-@pytest.mark.parametrize("template", ["qwen3", "qwen3_coder", "qwen3_5_nothink"])
-def test_gold_passes_under_templates_that_rewrite_history_or_write_xml(template):
+@pytest.mark.parametrize(
+    ("template", "stops"),
+    [
+        ("qwen3", ["<|im_end|>"]),
+        ("qwen3_coder", ["<|im_end|>"]),
+        ("qwen3_5_think", ["<|im_end|>"]),
+        ("llama3_1", ["<|eot_id|>"]),
+        ("mistral_medium_3_5", ["</s>"]),
+        ("glm4moe", ["<|user|>", "<|observation|>"]),
+        ("gemma4", ["<turn|>", "<|tool_response>"]),
+    ],
+)
+def test_gold_passes_under_other_families_templates(template, stops):
+    tokenizer = smol_tokenizer(template)
+    tokenizer.add_tokens(stops, special_tokens=True)
+    tokenizer.eos_token = stops[0]
     task = {"episode": "contacts-which-tom", "seed": 0, "noise": "heavy"}
-    rollout = gold_rollout("core", Chat(smol_tokenizer(template)), task, {})
+    rollout = gold_rollout("core", Chat(tokenizer, tokenizer.convert_tokens_to_ids(stops)), task, {})
     assert (rollout.reward, len(rollout.segments)) == (1, 1)
 
 
@@ -179,6 +194,41 @@ def test_recorded_gold_is_labelled_on_the_assistants_tokens_alone():
     assert taught.splitlines() == expected.splitlines()
 
 
+def test_the_manuals_token_rollout_runs_on_the_real_model():
+    page = (EXAMPLES.parent / "training.md").read_text()
+    [code] = re.findall(r"```python tested=.*?\n(.*?)```", page, re.DOTALL)
+    run("-c", code + "assert all(each.done and 1 in each.segments[0].mask for each in rollouts)")
+
+
+def play_as_one_of_two_processes():
+    import torch.distributed
+
+    rank = int(os.environ["RANK"])
+    torch.distributed.init_process_group("gloo", Path("meeting").absolute().as_uri(), world_size=2, rank=rank)
+    episode = "core/settings-cinema"
+    tasks = Tasks(episode)
+    dataset, asked = tasks.dataset(), []
+    answer = silence if rank else gold_model(episode, dataset)
+    trainer = tiny_trainer(tasks, dataset, lambda context: asked.append(context) or answer(context))
+    rewards = tasks.reward(**tasks.rollout_func([dataset[0]["prompt"]] * 2, trainer))
+    Path(f"{rank}.json").write_text(json.dumps([rewards, len(asked)]))
+    torch.distributed.destroy_process_group()
+
+
+def test_processes_generate_in_step_though_their_episodes_end_at_different_times():
+    loopback = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    env = os.environ | loopback | {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "OMP_NUM_THREADS": "1"}
+    code = f"import runpy; runpy.run_path({__file__!r})['play_as_one_of_two_processes']()"
+    both = [subprocess.Popen([sys.executable, "-c", code], env=env | {"RANK": n, "LOCAL_RANK": n}) for n in "01"]
+    try:
+        assert [process.wait(600) for process in both] == [0, 0]
+    finally:
+        for process in both:
+            process.kill()
+    (gold, asked), (silent, asked_too) = (json.loads(Path(f"{rank}.json").read_text()) for rank in "01")
+    assert (gold, silent, asked) == ([1, 1], [0, 0], asked_too)
+
+
 def steps(folder):
     return [log for log in json.loads(Path(folder, "trainer_state.json").read_text())["log_history"] if "loss" in log]
 
@@ -186,9 +236,9 @@ def steps(folder):
 def test_the_lora_script_learns_and_the_grpo_script_trains_what_it_wrote():
     episode = "core/settings-nothing-for-bluetooth"
     run("-m", "sandbox", "replay", episode, "--noise", "all", "--out", "gold.jsonl")
-    run(EXAMPLES / "lora.py", "core", "gold.jsonl", "--out", "tuned", "--steps", 4, "--batch", 1)
+    run(EXAMPLES / "lora.py", "core", "gold.jsonl", "--out", "tuned", "--steps", 3, "--batch", 1)
     losses = [log["loss"] for log in steps("tuned")]
-    assert len(losses) == 4
+    assert len(losses) == 3
     assert 0 < losses[-1] < losses[0]
     small = ("--steps", 2, "--group", 2, "--max-reply", 48, "--max-length", 1400)
     run(EXAMPLES / "grpo.py", episode, "--model", "tuned", "--out", "trained", *small)
