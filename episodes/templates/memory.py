@@ -11,7 +11,7 @@ def _unknown(s: Stage) -> list[str]:
 
 
 def _number(s: Stage) -> Slot:
-    numbers = map(str, s.random.sample(range(10000, 99999), 500))
+    numbers = map(str, s.random.sample(range(10000, 99999), 64))
     return s.slot("number", numbers, "What's the number?", asks=["number"], noun="number")
 
 

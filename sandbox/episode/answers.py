@@ -72,7 +72,8 @@ def _entries(form: Json, resolver: Resolver) -> Iterator[tuple[tuple[Json, ...],
     value = resolver.resolve(form)
     facts = resolver.facts[before:]
     del resolver.facts[before:]
-    path = str(form.get("$ref") or form.get("from") or "") if isinstance(form, dict) else ""
+    path = (form.get("$ref") or form.get("from")) if isinstance(form, dict) else None
+    path = path if isinstance(path, str) else ""  # the parts of a sum are no rivals of it
     for leaf in [value] if isinstance(value, bool) else leaves(value):
         yield (leaf,), next((fact for fact in facts if fact.value == leaf), None), path
 

@@ -12,7 +12,8 @@ from zoneinfo import ZoneInfo
 from sandbox.calls import Json
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
-from sandbox.fixtures.fake import APPS, fake_world
+from sandbox.fixtures.fake import fake_world
+from sandbox.fixtures.fake.maker import APPS
 from sandbox.generate.draft import Draft, Task
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
@@ -39,7 +40,7 @@ _ZONES = (
     *("Europe/London", "Europe/Berlin", "Asia/Kolkata", "Asia/Singapore", "Australia/Sydney", "Pacific/Auckland"),
 )
 _MEMORY = "Save what the user asks you to remember in archival memory, unless they name core memory."
-_ATTEMPTS = 300
+_ATTEMPTS = 200
 _TRIES_A_TURN = 6
 _LEAST_BITS = 25
 """An episode grows until it is this unlikely, so that two among many thousands are hardly ever the same."""
@@ -120,7 +121,7 @@ class Composer:
         if not draft.calls or (dice.bits < _LEAST_BITS and attempt < _ATTEMPTS // 2):
             return None
         document = self._document(draft, now, zone)
-        return self._proved(document, draft) if self._passes_filters(document) else None
+        return self._proved(document, draft) if self._passes_filters(document, draft) else None
 
     def _leads(self, dice: Dice, length: int) -> list[Template]:
         """Choose the templates whose apps the episode has."""
@@ -138,7 +139,7 @@ class Composer:
     def _begun(self, dice: Dice, names: tuple[str, ...], now: datetime, zone: str) -> Draft:
         apps = [find_app(name, self.given) for name in names]
         faked = [name for name, app in with_needs(apps).items() if name in APPS and app is find_app(name)]
-        data = fake_world(faked, seed=dice.getrandbits(48), size=dice.randint(5, 8), now=now)
+        data = fake_world(faked, seed=dice.getrandbits(48), size=dice.randint(5, 7), now=now)
         return Draft(LiveWorld(apps, data, now, ZoneInfo(zone)), dice, names)
 
     def _extended(
@@ -203,8 +204,9 @@ class Composer:
         }
         return {key: value for key, value in document.items() if value}
 
-    def _passes_filters(self, document: dict[str, Json]) -> bool:
-        wanted, used = self.filters, document["templates"]
+    def _passes_filters(self, document: dict[str, Json], draft: Draft) -> bool:
+        wanted = self.filters
+        used = draft.templates if wanted.pattern in ("no_tool", "intent_shift") else draft.done
         return (
             wanted.template in ("", *used)
             and wanted.app in ("", *(app for each in self.templates if each.name in used for app in each.apps))

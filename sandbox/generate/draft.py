@@ -28,6 +28,8 @@ class Draft:
     calls: tuple[Made, ...] = ()
     """Gold's calls, in the order in which they are written."""
     templates: tuple[str, ...] = ()
+    done: tuple[str, ...] = ()
+    """The templates whose gold has run, unlike one that was declined or given up."""
     authors: tuple[str, ...] = ()
     """The template behind each turn."""
     patterns: tuple[str, ...] = ()
@@ -110,6 +112,7 @@ class Task:
         """Run gold, or `by`, with some slots in another form."""
         gold, slots = by or self.request.gold, self.slots | {slot.name: slot for slot in changed}
         before = len(self.take.steps)
+        self.draft.done += (self.template.name,)
         answer = gold(**{name: slots[name] for name in parameters(gold)})
         for slot in changed:
             self._tie(slot, parameters(gold))

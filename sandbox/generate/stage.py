@@ -151,14 +151,14 @@ class Stage:
         twins = {each: each for each in options if firsts.count(each.split()[0]) > 1} if take.wants_vague else {}
         slot = self.slot(name, twins or options, ask, asks=("who", "whom", "whose", "which", "name", "recipient"))
         known = take.topics["person"].value["name"] if "person" in take.topics else ""
+        pronoun = _pronouns().get(known.partition(" ")[0])
         self.random.bits += 6
         if twins:
             first = slot.value.split()[0]
             slot = replace(slot, vague=first, question=f"Which {first} do you mean?")
-        elif name == "who" and known in options and (pronoun := _pronouns().get(known.split()[0])):
-            if self.random.random() < 0.7:
-                slot = Slot(known, known, name=name, words=pronoun, written=known)
-                self.random.bits -= 8
+        elif name == "who" and known in options and pronoun and self.random.random() < 0.7:
+            slot = Slot(known, known, name=name, words=pronoun, written=known)
+            self.random.bits -= 8
         take.slots[name] = slot
         return slot
 

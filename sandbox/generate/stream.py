@@ -28,7 +28,7 @@ class Stream(Endless):
             raise InputError(f'a seed is a whole number, not "{seed}".')
         self.split, self.seed = split, int(seed)
         self.filters = Filters(**{key: value for key, value in options.items() if key != "seed"})
-        self.plugins = tuple(Path(each).absolute() if str(each).endswith(".py") else each for each in plugins)
+        self.plugins = tuple(Path(str(each)).absolute() if str(each).endswith(".py") else each for each in plugins)
         self._apps = resolve_apps(self.plugins)
         self._check_filters()
 
