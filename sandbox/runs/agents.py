@@ -8,9 +8,9 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import Future
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -50,7 +50,7 @@ class Agent(Protocol):
         """Whatever may change its answers."""
 
     def opened(self) -> AbstractAsyncContextManager[Ask]:
-        """Get ready to answer, many times at once, in this process."""
+        """Get ready to answer, many times at once, in this process. Code is imported at the call, not on entering."""
 
 
 def chat_of(rollout: Rollout, start: int) -> list[Message]:
@@ -74,12 +74,11 @@ class Gold:
     def settings(self) -> Mapping[str, Json]:
         return {"agent": self.name}
 
-    @asynccontextmanager
-    async def opened(self) -> AsyncIterator[Ask]:
+    def opened(self) -> AbstractAsyncContextManager[Ask]:
         async def ask(rollout: Rollout, start: int) -> Move:
             return Move(rollout.gold())
 
-        yield ask
+        return nullcontext(ask)
 
 
 @dataclass(frozen=True)
@@ -102,10 +101,10 @@ class PythonAgent:
     def settings(self) -> Mapping[str, Json]:
         return {"agent": self.name}
 
-    @asynccontextmanager
-    async def opened(self) -> AsyncIterator[Ask]:
+    def opened(self) -> AbstractAsyncContextManager[Ask]:
         function = _imported(self.source, self.folder) if isinstance(self.source, str) else self.source
-        yield partial(self._ask, _with_two_parameters(function, self.name), inspect.iscoroutinefunction(function))
+        is_async = inspect.iscoroutinefunction(function)
+        return nullcontext(partial(self._ask, _with_two_parameters(function, self.name), is_async))
 
     async def _ask(self, function: Callable[..., object], is_async: bool, rollout: Rollout, start: int) -> Move:
         messages, tools = chat_of(rollout, start), rollout.tools.copy()

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from pickle import PicklingError
 from queue import Empty, Queue
 
 from sandbox.errors import InputError
@@ -33,6 +34,7 @@ def gather(player: Player, tasks: Sequence[Task], spread: Spread, keep: Keep) ->
     elif (workers := min(spread.workers, len(tasks))) > 1:
         _kept(partial(_in_processes, player, [tasks[at::workers] for at in range(workers)], spread), keep)
     else:
+        player.agent.opened()  # some modules can be imported only in the main thread
         _kept(lambda send, stop: player.play(tasks, send, stop.is_set), keep)
 
 
@@ -125,6 +127,8 @@ def _in_processes(
     relay.start()
     try:
         list(spread(_Shares(player, shares, theirs), len(shares)))
+    except PicklingError as error:
+        raise InputError(f"workers cannot be sent this run ({error}). Give the agent as MODULE:NAME.") from None
     except BrokenExecutor:
         raise InputError("a worker process was killed, perhaps for want of memory. Try fewer workers.") from None
     finally:

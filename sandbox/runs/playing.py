@@ -34,6 +34,7 @@ class Player:
 
     def play(self, tasks: Sequence[Task], send: Callable[[Record], None], stopped: Callable[[], bool]) -> None:
         """Send each record as its rollout ends. Once `stopped`, those under way are given up."""
+        self.agent.opened()  # someone's module may start an event loop of its own as it is imported
         try:
             asyncio.run(self._play(tasks, send, stopped))
         except BaseExceptionGroup as group:

@@ -27,6 +27,11 @@ class Tally(App):
         return self.marks.add(word=word)
 '''
 AGENTS = """
+import asyncio, signal
+
+# As some libraries do on import, which needs the main thread and no running event loop.
+signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+asyncio.run(asyncio.sleep(0))
 def right(messages, tools):
     if messages[-1]["role"] != "user":
         return "Done."
