@@ -154,7 +154,7 @@ def _shown(line: _Line, *, marked: bool) -> dict[str, Json]:
         "gold": _step(line.gold, line.agent, marked),
         "step": line.gold_step or None,
         "result": line.result,
-        "unreadable": line.unreadable,
+        "unreadable": line.unreadable if marked else None,
         "sent": line.sent,
     }
     return {name: value for name, value in shown.items() if value is not None}
