@@ -14,7 +14,7 @@ from sandbox.generate.solvable import require_known
 from sandbox.generate.stage import Stage, Step, Take
 from sandbox.generate.template import Request, Template
 from sandbox.generate.tracked import Fault, Slot, Unfit, Value, form_of, parts, plain
-from sandbox.generate.wording import Dice, fields_in, optional_in, spoken, spun, worded
+from sandbox.generate.wording import Dice, capitalized, fields_in, optional_in, spoken, spun, worded
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Draft:
         """Close a turn whose calls have run, and move the clock on as the engine will."""
         self.live.settle()
         self.authors += (self.templates[-1],)
-        user = f"{self.lead_in} {user[0].upper()}{user[1:]}" if self.lead_in else user
+        user = f"{self.lead_in} {capitalized(user)}" if self.lead_in else user
         if keys.get("new_conversation"):
             self.said, self.since = "", len(self.calls)
         self.said = "\n".join([self.said, user, *(slot["say"] for slot in keys.get("withhold", ()))])

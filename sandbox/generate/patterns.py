@@ -208,7 +208,9 @@ def _two_at_once(task: Task, another: Another, *, parallel: bool) -> None:
     task.take.steps = paired if parallel else steps
     task.answer = second.answer if answer is None else answer
     task.take.rivals, task.take.mentions = second.take.rivals if answer is None else task.take.rivals, []
-    task.close(user, reply="", counts=[*task.request.counts, *second.request.counts])
+    reply = "" if task.answer is None else (second if answer is None else task).request.reply
+    task.request = replace(task.request, reply=reply, counts=[*task.request.counts, *second.request.counts])
+    task.close(user)
 
 
 def _side_by_side(first: Sequence[Step], second: Sequence[Step], start: LiveWorld) -> list[Step]:

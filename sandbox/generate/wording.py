@@ -18,6 +18,7 @@ _MONTHS = (
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 _OPTIONAL = re.compile(r"\[([^\[\]|]*)\|?([^\[\]]*)\]")
 _FIELD = re.compile(r"\{(\w+)(:they)?\}('s)?")
+_KEEPS_ITS_CASE = re.compile(r"I\b|\S+[A-Z]|\S*[./_@]\w")
 _PRONOUNS = {"her": ("she", "her"), "him": ("he", "his")}
 _ORDER = re.compile(
     r"(?i)(add|archive|block|book|cancel|change|check|create|delete|email|find|forward|get|invite|log|make|mark|move"
@@ -69,12 +70,16 @@ def worded(phrase: str, words: Mapping[str, str], without: Collection[str] = ())
 
 def sentence(words: str) -> str:
     """Return words with a capital and a full stop, so that more can follow them."""
-    return words[0].upper() + words[1:] + "." * (words[-1] not in ".?!")
+    return capitalized(words) + "." * (words[-1] not in ".?!")
+
+
+def capitalized(words: str) -> str:
+    return words if _KEEPS_ITS_CASE.match(words) else words[0].upper() + words[1:]
 
 
 def continued(words: str) -> str:
     """Return a sentence as it stands after a comma."""
-    return words if re.match(r"I\b|[A-Z]{2}|Wi-Fi", words) else words[0].lower() + words[1:]
+    return words if _KEEPS_ITS_CASE.match(words) else words[0].lower() + words[1:]
 
 
 def typed(words: str, dice: Dice) -> str:
