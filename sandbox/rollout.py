@@ -260,6 +260,8 @@ class Rollout:
     def _open_turn(self) -> None:
         index = self.trace.turn
         turn = self.turns[index]
+        if turn.new_conversation and (briefed := self._referee.brief(turn, self.world)) is not turn:
+            self.turns = [*self.turns[:index], briefed, *self.turns[index + 1 :]]
         self.tools = self.offered(index)
         self._budget = self._referee.budget(index)
         if turn.now is not None:

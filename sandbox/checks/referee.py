@@ -22,6 +22,10 @@ class Referee(ABC):
     def check(self, trace: Trace, world: World) -> TurnVerdict:
         """Grade the turn that has just ended or run out."""
 
+    def brief(self, turn: Turn, world: World) -> Turn:
+        """Return a turn that starts a new conversation, with whatever its messages show of the world filled in."""
+        return turn
+
     def read(self, action: object, tools: Toolset) -> Reply:
         """Find the calls in an action. This never raises and changes nothing."""
         return parse(action, tools.schemas)

@@ -28,6 +28,7 @@ def parse(output: object, tools: Tools = None) -> Reply:
     if type(output) is dict:
         name, arguments = output.get("name"), output.get("arguments")
         if type(name) is str and type(arguments) is dict and len(output) == 2 and len(arguments) < 50:
+            copy = arguments.copy()
             for key, value in arguments.items():
                 kind = type(value)
                 if kind is str:
@@ -36,13 +37,19 @@ def parse(output: object, tools: Tools = None) -> Reply:
                 elif kind is int or kind is float:
                     if not _LOWEST < value < INTEGER_BOUND:
                         break
+                elif kind is list:
+                    if len(value) > 50 or not all(type(each) is str and len(each) < 100 for each in value):
+                        break
+                    if not "".join(value).isprintable():
+                        break
+                    copy[key] = value.copy()
                 elif kind is not bool and value is not None:
                     break
                 if type(key) is not str or len(key) > 100 or not key.isascii():
                     break
             else:
                 if len(name) < 100 and name.isidentifier():
-                    return _new(Reply, ((_new(Call, (name, arguments.copy(), "")),), "", None, None))
+                    return _new(Reply, ((_new(Call, (name, copy, "")),), "", None, None))
     elif type(output) is str and len(output) <= limits.ACTION_CHARACTERS and not _has_marks(output):
         return _new(Reply, ((), output.strip(), None, output))
     parts = Parts()

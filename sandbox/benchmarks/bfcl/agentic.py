@@ -24,7 +24,7 @@ NO_LIVE_SEARCH = (
 )
 
 _IGNORED = str.maketrans("'", '"', ",./-_*^()")
-_UNSEEN_MEMORY = "(It is not shown here. Call the tool that retrieves all of it.)"
+_MEMORY_SLOT = "<the core memory>"
 
 
 class Question(NamedTuple):
@@ -89,6 +89,13 @@ class _Referee(steps.StepReferee):
 
     def read(self, action: object, tools: Toolset) -> Reply:
         return Reply() if self._stopped else super().read(action, tools)
+
+    def brief(self, turn: Turn, world: World) -> Turn:
+        if not self._episode.scenario:
+            return turn
+        memory = running(world, self._episode.backend).live()._dump_core_memory_to_context()
+        system, *rest = turn.messages
+        return replace(turn, messages=(system | {"content": system["content"].replace(_MEMORY_SLOT, memory)}, *rest))
 
     def halts(self, trace: Trace) -> bool:
         # The step limit costs one turn, and later conversations go on. So the next action only ends that turn.
@@ -165,7 +172,7 @@ def _memory_prompt(wheel: Wheel, backend: str, scenario: str) -> str:
     layout = "UNIFIED" if backend.endswith("rec_sum") else "CORE_ARCHIVAL"
     template: str = wheel.constant("default_prompts", f"MEMORY_BACKEND_INSTRUCTION_{layout}")
     settings: Mapping[str, str] = wheel.constant("default_prompts", "MEMORY_AGENT_SETTINGS")
-    return template.format(scenario_setting=settings[scenario], memory_content=_UNSEEN_MEMORY)
+    return template.format(scenario_setting=settings[scenario], memory_content=_MEMORY_SLOT)
 
 
 @lru_cache(maxsize=32)

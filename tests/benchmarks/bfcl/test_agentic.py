@@ -45,6 +45,17 @@ def test_memory_outlives_its_conversation_and_touches_no_disk(start, call, tmp_p
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("mode", ["fc", "prompt"])
+def test_each_new_chat_shows_the_core_memory_as_it_then_is(start, call, mode):
+    env = start(first("memory_kv").id, mode=mode)
+    twin = env.fork()
+    call(env, "core_memory_add", key="pet_name", value="Rex")
+    assert "Rex" in to_question(env)["messages"][0]["content"]
+    assert "Rex" not in to_question(twin)["messages"][0]["content"]
+    messages = pickle.loads(pickle.dumps(env)).conversation()["messages"]
+    assert ["Rex" in each["content"] for each in messages if each["role"] == "system"][:2] == [False, True]
+
+
 def test_a_summary_cannot_grow_without_end(start, call):
     env = start(first("memory_rec_sum").id)
     call(env, "memory_append", text="a" * 9_000)
