@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from sandbox.cli.options import JsonFlag, Plugins
-from sandbox.cli.printing import complain, print_json, print_table, say
+from sandbox.cli.printing import complain, print_json, print_table, printable, say
+from sandbox.cli.reference import reference
 from sandbox.formats import export_tools
 from sandbox.world.app import blueprint
 from sandbox.world.plugins import find_app, installed_apps, resolve_apps
@@ -11,7 +12,7 @@ from sandbox.world.plugins import find_app, installed_apps, resolve_apps
 
 def tools(
     *apps: str,
-    style: Annotated[Literal["openai", "anthropic", "mcp"] | None, Parameter(name="--format")] = None,
+    style: Annotated[Literal["openai", "anthropic", "mcp", "markdown"] | None, Parameter(name="--format")] = None,
     plugin: Plugins = (),
     as_json: JsonFlag = False,
 ) -> None:
@@ -19,7 +20,7 @@ def tools(
 
     Args:
         apps: Only these apps.
-        style: Print the schemas, as a JSON list in this provider's shape.
+        style: Print the schemas, as a JSON list in this provider's shape, or a reference in Markdown.
     """
     given = resolve_apps(plugin)
     chosen, broken = ([find_app(name, given) for name in apps], []) if apps else installed_apps()
@@ -27,7 +28,10 @@ def tools(
     found = [(name, tool) for name, app in by_name.items() for tool in blueprint(app).tools.values()]
     for message in broken:
         complain(f"warning: {message}")
-    if style:
+    if style == "markdown":
+        page = "\n".join(reference(by_name.values()))
+        print_json({"markdown": page}) if as_json else print(printable(page))
+    elif style:
         schemas = export_tools(
             [tool.schema for _, tool in found], style, {tool.name for _, tool in found if tool.read_only}
         )

@@ -127,6 +127,9 @@ def host(
     read_only: Collection[str] = (),
     incidental: Collection[str] = (),
     refusals: tuple[type[Exception], ...] = Hosted.refusals,
+    files: bool = False,
+    clock: bool = False,
+    threads: bool = False,
 ) -> type[Hosted]:
     """Make an app of a plain class. Its public methods are the tools, and its attributes are the state.
 
@@ -137,9 +140,16 @@ def host(
         read_only: The methods that change nothing.
         incidental: Attributes that do not count in the state check, such as a cache or a log.
         refusals: Exceptions that the model should read as a refusal, besides those of the class's own module.
+        files: Let `open`, `pathlib`, `os` and `shutil` reach the world's files instead of the real disk.
+        clock: Let `datetime` and `time` give the world's time.
+        threads: Allow `files` and `clock`, which patch the whole process, while other threads run.
     """
     name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain.__name__).lower()
     options = {"name": name, "methods": methods, "read_only": read_only, "incidental": incidental, "refusals": refusals}
+    if files or clock:
+        from sandbox.world.patched import Patched
+
+        return _host(Patched, plain, options | {"uses_files": files, "uses_clock": clock, "threads": threads})
     return _host(Hosted, plain, options)
 
 

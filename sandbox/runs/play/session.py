@@ -1,0 +1,78 @@
+"""One person's way through an episode."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from sandbox.calls import Json, Message
+from sandbox.checks.fields import shown
+from sandbox.checks.rules import FiveRules
+from sandbox.episode.base import Episode
+from sandbox.episode.scripted import ScriptedEpisode
+from sandbox.errors import InputError
+from sandbox.rollout import Rollout, Settings
+
+Keys = tuple[str | int, ...]
+
+
+class Session:
+    """A rollout with a way back."""
+
+    def __init__(self, episode: Episode, settings: Settings, seed: int) -> None:
+        turns = episode.spec.turns if isinstance(episode, ScriptedEpisode) else ()
+        self.draft = bool(turns) and not any(turn.gold or turn.answer is not None or turn.restraint for turn in turns)
+        """Whether the episode has no gold yet, so that neither its budget nor its verdict means anything."""
+        referee = FiveRules(episode, frozenset({"budget"})) if self.draft else None
+        self.rollout = Rollout(episode, settings, seed, referee=referee)
+        self._earlier: list[Rollout] = []
+
+    def act(self, action: Json) -> list[Message]:
+        if self.rollout.done:
+            raise InputError("the episode is over. /undo goes back, and /quit leaves.")
+        after = self.rollout.fork()
+        messages = after.step(action)
+        self._earlier.append(self.rollout)
+        self.rollout = after
+        return messages
+
+    def undo(self) -> None:
+        if not self._earlier:
+            raise InputError("there is nothing to undo.")
+        self.rollout = self._earlier.pop()
+
+    def changes(self, *, latest: bool = False) -> Iterator[str]:
+        """Yield a line for each row that differs from the start, or from before the latest action."""
+        now = {(each.shape.name, each.key): each for each in self.rollout.world.changes()}
+        earlier = self._earlier[-1].world.changes() if latest and self._earlier else ()
+        was = {(each.shape.name, each.key): each for each in earlier}
+        for key in now | was:
+            old = was[key].after if key in was else now[key].before
+            new = now[key].after if key in now else was[key].before
+            row = f"{key[0]} {key[1]}".strip()
+            if old is None and new is not None:
+                yield f"+ {row}: " + ", ".join(f"{field}={shown(value)}" for field, value in new.items() if value)
+            elif old is not None and new is None:
+                yield f"- {row}"
+            elif old and new and old != new:
+                fields = (field for field in {**old, **new} if old.get(field) != new.get(field))
+                yield f"~ {row}: " + ", ".join(f"{f} {shown(old.get(f))} -> {shown(new.get(f))}" for f in fields)
+
+    def seen(self) -> list[tuple[str, Json]]:
+        """Return the short values that results have shown, each with its field, the latest result first."""
+        found = []
+        for step in reversed(self.rollout.trace.steps):
+            for result in step.shown:
+                with suppress(ValueError):  # a benchmark's tools may answer in prose
+                    for keys, value in located(None if result.error else json.loads(result.content)):
+                        if len(str(value)) <= 60:
+                            found.append((next((key for key in reversed(keys) if isinstance(key, str)), ""), value))
+        return found
+
+
+def located(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
+    """Yield each text and number in a JSON value, with the keys that lead to it."""
+    if isinstance(data, dict | list):
+        for key, part in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from located(part, (*keys, key))
+    elif not isinstance(data, bool | None) and data != "":
+        yield keys, data
