@@ -8,7 +8,7 @@ import socket
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, nullcontext
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import metadata
@@ -68,7 +68,7 @@ class Cluster:
 
     def _head(self) -> re.Match[str] | None:
         """Return the address's parts, or None for `auto`. Given some other words, Ray would start a cluster."""
-        address = os.environ.get("RAY_ADDRESS") or "auto" if self.address == "auto" else self.address
+        address = (os.environ.get("RAY_ADDRESS") or "auto") if self.address == "auto" else self.address
         head = _ADDRESS.fullmatch(address)
         if address != "auto" and not (head and int(head["port"]) < 65536):
             source = "--ray" if address == self.address else "RAY_ADDRESS"
@@ -97,10 +97,13 @@ class Cluster:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise InputError(f'cannot join a Ray cluster at "{address}": {error}') from None
+        # Ray would announce a lost worker on standard output, which `--json` owns, and has no public switch for that.
+        ray._private.worker._worker_logs_enabled = False
         try:
             yield ray
         finally:
             ray.shutdown()
+            ray._private.worker._worker_logs_enabled = True
 
 
 def _run(shipped: list[Any], indexes: range) -> bytes:
@@ -134,6 +137,6 @@ def _receive(shipped: Any) -> tuple[str, Callable[[int], Any]]:
         raise InputError(f"the job cannot be loaded: {str(error).rstrip('.')}. {_SAME_EVERYWHERE}") from None
 
 
-def _inside(folder: str) -> Any:
+def _inside(folder: str) -> AbstractContextManager[None]:
     """Relative paths, such as a fixture's beside its episode, mean what they meant to the caller."""
     return chdir(folder) if os.path.isdir(folder) else nullcontext()

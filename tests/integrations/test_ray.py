@@ -6,12 +6,15 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from sandbox.benchmarks.bfcl.wheel import find_wheel
 from sandbox.errors import InputError
 from sandbox.integrations.ray import Cluster
 
@@ -141,6 +144,38 @@ def test_a_cluster_gives_the_same_bytes_as_one_process(cluster, command, argumen
 
 
 @pytest.mark.slow
+def test_workers_ask_a_model_behind_an_endpoint(cluster, command):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+            choice = {"message": {"role": "assistant", "content": "No."}, "finish_reason": "stop"}
+            self.wfile.write(json.dumps({"choices": [choice]}).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        arguments = "run", "core", "--limit", 4, "--model", "refusing", "--base-url", url, "--json"
+        there, here = cluster.sandbox(*arguments), command(*arguments)
+        server.shutdown()
+    assert there[:2] == here[:2]
+    assert json.loads(there[1])["metrics"]["outages"] == 0
+
+
+@pytest.mark.slow
+def test_workers_open_a_benchmarks_data_themselves(cluster):
+    try:
+        wheel = find_wheel().path
+    except InputError as error:
+        pytest.skip(str(error))
+    status, printed, errors = cluster.sandbox(
+        "replay", "bfcl/multi_turn_base", "--limit", 10, "--data", wheel, "--json"
+    )
+    assert (status, json.loads(printed)["passed"]) == (0, 10), errors
+
+
+@pytest.mark.slow
 def test_a_killed_worker_costs_no_result(cluster, garden):
     status, printed, errors = cluster.sandbox("replay", *garden(*["Mint"] * 20, "Foxglove", *["Sage"] * 19), "--json")
     assert status == 0, errors
@@ -168,6 +203,12 @@ def test_a_plugin_that_the_workers_lack_is_named(cluster, garden):
     Path("garden.py").write_text(f"{PLUGIN}\nos.remove(__file__)")
     status, _, errors = cluster.sandbox("replay", *arguments)
     assert status == 2 and "garden.py: there is no such plugin file" in errors and "same paths" in errors
+
+
+@pytest.mark.slow
+def test_auto_joins_the_cluster_that_the_environment_names(cluster):
+    status, printed, errors = cluster("-m", "sandbox", "replay", "core", "--ray", "auto", RAY_ADDRESS=cluster.address)
+    assert status == 0 and "passed" in printed, errors
 
 
 @pytest.mark.slow

@@ -106,7 +106,7 @@ def connect():
             yield ours
             serving.cancel()
 
-    return lambda chat, **options: Client(transport(chat), validate_tool_results=False, **options)
+    return lambda chat, **options: Client(transport(chat), **options)
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ def test_stdio_serves_gold_and_adds_the_conversation_to_the_file(garden, agents,
     assert scored(out) == [["unfinished"], []]
 
 
-@pytest.mark.parametrize("ending", ["closed", "terminated"])
+@pytest.mark.parametrize("ending", ["closed", pytest.param("terminated", marks=pytest.mark.slow)])
 def test_stdio_carries_only_the_protocol_and_keeps_a_dropped_conversation(garden, scored, tmp_path, ending):
     out = tmp_path / "new" / "out.jsonl"
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -144,6 +144,7 @@ def test_a_client_that_insists_on_no_sessions_is_told_what_works(guarded):
     asyncio.run(main())
 
 
+@pytest.mark.slow
 def test_an_idle_world_expires_and_an_open_one_is_kept_when_the_server_stops(launch, garden, scored, tmp_path):
     out = tmp_path / "out.jsonl"
     server = launch([*garden.serve, "--http", "--port", "0", "--idle-seconds", "2", "--max-worlds", "1", "--out", out])
