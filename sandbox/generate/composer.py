@@ -30,7 +30,7 @@ from sandbox.world.world import with_needs
 DIFFICULTIES = ("easy", "medium", "hard")
 _MOST_TURNS = 8
 _LENGTHS = {
-    "": (1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 8),
+    "": (1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8),
     "easy": (1, 2),
     "medium": (2, 3, 4),
     "hard": (4, 5, 6, 7, 8),

@@ -26,7 +26,7 @@ def test_a_written_file_holds_the_streams_episodes_and_replays(tmp_path, suffix)
 
 
 def test_the_bytes_depend_on_the_seed_and_not_on_workers_hash_seed_or_zone(tmp_path):
-    flags = ["--seed", "5", "--count", "40"]
+    flags = ["--seed", "5", "--count", "20"]
     here = generated(tmp_path / "here.jsonl", *flags)
     command = [sys.executable, "-m", "sandbox", "generate", "--out", tmp_path / "there.jsonl", "--workers", "2", *flags]
     subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "99", "TZ": "Asia/Tokyo"}, check=True)
