@@ -22,10 +22,16 @@ def _invoice(s: Stage, seller: Slot) -> Value:
 @template("files")
 def file_invoice(s: Stage) -> Request:
     s.slot("seller", list(_invoices(s)), "Whose invoice?", asks=["whose", "which invoice", "from"])
+    for path in (each.replace("~", s.app("files").disk.row.home) for each in _FOLDERS):
+        if path not in s.app("files").entries:
+            s.plant("files.entries", path=path)
     s.slot("folder", _FOLDERS, "To which folder?", asks=["folder", "where"], noun="folder")
 
-    def move(path: Value, folder: Slot) -> None:
-        s.mention("file", s.call("move_file", source=path, destination=derive(f"{folder}/", folder)))
+    def gold(seller: Slot, folder: Slot) -> None:
+        s.mention("file", s.call("move_file", source=_invoice(s, seller), destination=folder))
+
+    def amend(folder: Slot) -> None:
+        s.mention("file", s.call("move_file", source=s.topic["path"], destination=folder))
 
     say = [
         "Move [the invoice from {seller}|an invoice] from Downloads (to|into) [{folder}|another folder]",
@@ -33,13 +39,8 @@ def file_invoice(s: Stage) -> Request:
         "One of the scans in Downloads is [from {seller}|in the wrong place]. Move it[ into {folder}]",
         "Move {seller}'s invoice file into [{folder}|a different folder]",
     ]
-    return Request(
-        say,
-        lambda seller, folder: move(_invoice(s, seller), folder),
-        again=["seller"],
-        only_by=["move_file", "copy_file", "write_file"],
-        reply="I moved it.",
-    )
+    only_by = ["move_file", "copy_file", "write_file"]
+    return Request(say, gold, amend=amend, again=["seller"], only_by=only_by, reply="I moved it.")
 
 
 @template("files", follows="file")
@@ -59,7 +60,7 @@ def rename_it(s: Stage) -> Request:
 
     say = [
         "Rename (it|that file)[ to {name}]",
-        "(Change|Set) its name to [{name}|something else]",
+        "Change its name[ to {name}]",
         "Now call it {name}",
     ]
     return Request(say, gold, amend=gold, reply="I renamed it.")
@@ -89,7 +90,7 @@ def invoice_total(s: Stage) -> Request:
     s.slot("seller", list(totals))
 
     def gold(seller: Slot) -> Value:
-        return derive(totals[seller.value], s.call("read_file", path=_invoice(s, seller))["text"])
+        return derive(str(totals[seller.value]), s.call("read_file", path=_invoice(s, seller))["text"])
 
     say = [
         "How much (is|was) {seller}'s invoice? It's in (my files|Downloads)",

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from sandbox.generate.template import Request, Slot, Stage, Value, derive, template
 
-_PORTIONS = {2: ["2 portions", "two orders"], 3: ["3 portions", "three orders"], 4: ["4 portions", "4 orders"]}
+_PORTIONS = {2: ["2 portions", "two portions"], 3: ["3 portions", "three servings"], 4: ["4 portions", "4 servings"]}
 
 
 def door(s: Stage) -> Slot:
@@ -30,7 +30,7 @@ def _menu(s: Stage, restaurant: Slot) -> Value:
 @template("food")
 def order(s: Stage) -> Request:
     _main_dish(s)
-    s.slot("portions", {1: ["1 portion", "one order"]} | _PORTIONS)
+    portions = s.slot("portions", {1: ["1 portion", "one serving"]} | _PORTIONS)
     door(s)
 
     def gold(restaurant: Slot, dish: Slot, portions: Slot, door: Slot) -> None:
@@ -38,13 +38,13 @@ def order(s: Stage) -> Request:
         items = [{"dish_id": derive(row["id"], dish), "quantity": portions}]
         s.mention("food order", s.call("place_food_order", items=items, deliver_to=door))
 
-    def amend(restaurant: Slot, dish: Slot, portions: Slot, door: Slot) -> None:
+    def amend(restaurant: Slot, dish: Slot, door: Slot) -> None:
         s.call("cancel_food_order", order_id=s.topic["id"])
         gold(restaurant, dish, portions, door)
 
     say = [
-        "(Order|Get me) {portions} of [{dish}|something] from {restaurant}[ to {door}]",
-        "Have {restaurant} (send|deliver) {portions} of [{dish}|food][ to {door}]",
+        "(Order|Get me) {portions}[ of {dish}] from {restaurant}[ to {door}]",
+        "Have {restaurant} (send|deliver) {portions}[ of {dish}][ to {door}]",
         "I'm (hungry|starving). {restaurant}, {portions} of {dish}[, to {door}]",
         "Get {portions} of {dish} delivered[ to {door}] from {restaurant}",
     ]
@@ -70,7 +70,7 @@ def report_missing(s: Stage) -> Request:
     say = [
         "My last food delivery came without [{dish}|one dish]. (Get me a refund|Report it)",
         "Report [{dish}|an item] missing from my last food delivery",
-        "They forgot [{dish}|something] in my last food delivery, (can I get that refunded?|I want a refund for it)",
+        "They forgot [{dish}|something] in my last food delivery, (get that refunded|I want a refund for it)",
     ]
     return Request(say, gold, only_by=["report_missing_food"], reply="It's reported and refunded.")
 
@@ -103,7 +103,8 @@ def price_delivered(s: Stage) -> Request:
     def gold(restaurant: Slot, dish: Slot, portions: Slot) -> Value:
         menu = _menu(s, restaurant)
         price, fee = menu["dishes"].one(name=dish)["price"], menu["delivery_fee"]
-        return derive(Decimal(str(price.value)) * portions.value + Decimal(str(fee.value)), price, fee, dish)
+        total = Decimal(str(price.value)) * portions.value + Decimal(str(fee.value))
+        return derive(f"{total:.2f}", price, fee, dish)
 
     say = [
         "How much (is|for) {portions} of {dish} from {restaurant}, (with|including) delivery?",

@@ -70,8 +70,9 @@ def save_it(s: Stage) -> Request:
 
     say = [
         "Save (that place|it in maps) as {label}",
-        "Add it to my saved places (as|under) [{label}|a label of my own]",
+        "Add it to my saved places (as|under) {label}",
         "Bookmark that place (as|under) {label}",
+        "Save that place under [the label {label}|a new label]",
     ]
     return Request(say, gold, only_by=["save_place"], reply="It's saved.")
 

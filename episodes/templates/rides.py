@@ -15,9 +15,7 @@ _SERVICES = {
 def _by_day(s: Stage, rides: Iterable[Any], vague: str = "") -> Slot:
     """Draw one of these rides, which are all within a week of today, by its day."""
     days = {each.pickup_at.date(): WEEKDAYS[each.pickup_at.weekday()] for each in rides}
-    options = {
-        day: [f"my ride on {day:%B} {day.day}", f"my {name} ride", f"{name}'s ride"] for day, name in days.items()
-    }
+    options = {day: [f"my {day:%B} {day.day} ride", f"my {name} ride", f"{name}'s ride"] for day, name in days.items()}
     return s.slot("ride", options, "Which day's ride?", asks=["which", "day"], vague=vague)
 
 

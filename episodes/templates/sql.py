@@ -19,7 +19,7 @@ def _select(s: Stage, table: str, **columns: object) -> Value:
 
 
 def _customer(s: Stage, among: list[Any]) -> dict[str, str]:
-    """Draw a customer, with a city where the name is not enough. Return each wording's name and city."""
+    """Draw a customer, with a city where the name is not enough. Return their names by id."""
     names = [row["name"] for row in _table(s, "customers")]
     twins = [row for row in among if names.count(row["name"]) > 1]
     rows = twins if twins[1:] and s.random.random() < 0.5 else among
@@ -53,7 +53,7 @@ def set_price(s: Stage) -> Request:
     say = [
         "(Set|Change|Update) the price of [{product}|a product][ to {price}] in the (database|DB)",
         "In the (database|DB), [{product}|one product] should cost [{price}|something else]. Fix it",
-        "Reprice [{product}|something] in the products table[ to {price}]",
+        "Reprice [{product}|an item] in the products table[ to {price}]",
         "(Database|DB) update: {product} (is now|now costs) {price}",
     ]
     return Request(say, gold, amend=amend, again=["product"], only_by=_WRITERS, reply="The price is updated.")
@@ -75,8 +75,8 @@ def enter_order(s: Stage) -> Request:
         s.call("update_rows", table="orders", values={"quantity": quantity}, where=_where(id=s.topic["id"]))
 
     say = [
-        "Add an order to the DB for {customer}: [{quantity}|some] of [{product}|a product]. Leave stock alone",
-        "{customer} just ordered [{quantity}|a few] of [{product}|something]. Add it to the orders table, nothing else",
+        "Add an order to the DB for {customer}[, {product}][, {quantity}]. Leave stock alone",
+        "{customer} just ordered [{quantity}|several] of {product}. Add it to the orders table, nothing else",
         "New row in orders: customer {customer}[, {product}][, {quantity}]",
     ]
     return Request(say, gold, amend=amend, again=["customer"], only_by=_WRITERS, reply="The order is entered.")
@@ -113,7 +113,7 @@ def orders_worth(s: Stage) -> Request:
         s.call("list_tables")
         rows = s.call("query_sql", sql=filled(query, status))["rows"]
         worth = sum(row["quantity"] * row["price"] for row in rows.value)
-        return derive(round(worth, 2), rows)
+        return derive(f"{worth:.2f}", rows)
 
     say = [
         "What are the {status} orders in the (database|DB) worth (in total|altogether)?",

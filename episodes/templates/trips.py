@@ -16,7 +16,7 @@ def _city(station: str) -> str:
     return station.rpartition(", ")[2]
 
 
-def _least(rows: list[Value], keys: list[Any], s: Stage) -> Value:
+def _least(s: Stage, rows: list[Value], keys: list[Any]) -> Value:
     s.require(keys and keys.count(min(keys)) == 1)
     return rows[keys.index(min(keys))]
 
@@ -34,11 +34,9 @@ def book_seat(s: Stage) -> Request:
     def gold(best: Slot, day: Slot) -> None:
         s.require(not trips.tickets.where(day=day.value, cancelled=False))
         rows = s.call(_SEARCHES[kind], origin=origin, destination=city, day=day).rows()
-        prices, times = (
-            [Decimal(str(row.value["economy"][fare])) for row in rows],
-            [row["leaves"].value for row in rows],
-        )
-        row = _least(rows, prices if best.value == "cheapest" else times, s)
+        prices = [Decimal(str(row.value["economy"][fare])) for row in rows]
+        times = [row["leaves"].value for row in rows]
+        row = _least(s, rows, prices if best.value == "cheapest" else times)
         s.require(row.value["economy"]["seats_left"])
         s.mention("ticket", s.call("book_ticket", departure_id=derive(row["id"], best), day=day, fare=fare))
 
@@ -63,25 +61,17 @@ def book_room(s: Stage) -> Request:
         for room, low, refundable in (("Saver double", 80, False), ("Double room", 105, True)):
             nightly = s.pick(range(low, low + 45))
             s.plant("trips.rooms", hotel=hotel["id"], name=room, nightly=nightly, refundable=refundable)
-    city = s.slot(
-        "city",
-        dict.fromkeys(each.city for each in trips.hotels).keys(),
-        "In which city?",
-        asks=["city", "where"],
-        noun="city",
-    )
+    cities = list(dict.fromkeys(each.city for each in trips.hotels))
+    city = s.slot("city", cities, "In which city?", asks=["city", "where"], noun="city")
     s.day(first=4, last=25)
     lengths = {1: "one night", 2: ["2 nights", "two nights"], 3: ["3 nights", "three nights"], 4: "4 nights"}
     nights = s.slot("nights", lengths, "For how many nights?", asks=["nights", "long", "check out", "check-out"])
 
     def gold(city: Slot, day: Slot, nights: Slot) -> None:
-        stay = {
-            "check_in": day,
-            "check_out": derive(day.value + timedelta(days=nights.value), day, nights),
-            "guests": 2,
-        }
+        leaving = derive(day.value + timedelta(days=nights.value), day, nights)
+        stay = {"check_in": day, "check_out": leaving, "guests": 2}
         rows = [row for row in s.call("search_hotels", city=city, **stay).rows() if row.value["refundable"]]
-        row = _least(rows, [Decimal(str(row["nightly"].value)) for row in rows], s)
+        row = _least(s, rows, [Decimal(str(row["nightly"].value)) for row in rows])
         s.mention("stay", s.call("book_hotel", room_id=row["room_id"], **stay))
 
     def amend(day: Slot) -> None:

@@ -64,7 +64,7 @@ def spent_since(s: Stage) -> Request:
 
     def gold(shop: Slot, since: Slot) -> Value:
         found = s.call("list_transactions", query=shop, since=since)
-        total = derive(-Decimal(str(found["sum"].value)), found["items"])
+        total = derive(f"{-Decimal(str(found['sum'].value)):.2f}", found["items"])
         return either(total, found["sum"])
 
     say = [
