@@ -53,21 +53,27 @@ def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, texts: S
         return None if before is ... else plain  # a remark that gold did without is no harm in a new row
     if not isinstance(got, str):
         return plain
-    cause = _text_fault(expected, got, before if isinstance(before, str) else "", how, rules)
+    # Gold may have rewritten the old text inside one of its own, which is then all free.
+    rewritten = not isinstance(before, str) or any(
+        before.strip() in rule.example for rule in rules if not rule.dictated
+    )
+    cause = _text_fault(expected, got, "" if rewritten else before, how, rules)
     return cause and f"expected text like {shown(expected)}, which must {cause}, got {shown(got)}"
 
 
 def _text_fault(expected: str, got: str, before: str, how: Compare | None, rules: Sequence[TextRule]) -> str | None:
     """What gold kept around its own words must be there, and the rest must keep the rules."""
-    kept, applied = [expected], []
+    old = [before] if before and before in expected else []
+    kept, applied = expected.split(before, 1) if old else [expected], []
     for rule in rules:
         parts = [part for piece in kept for part in piece.split(rule.example.strip())]
-        # A dictated word inside a longer text is chance, unless the rest is what was there already.
-        if len(parts) > len(kept) and not (rule.dictated and "".join(parts).strip() not in ("", before.strip())):
+        # A dictated word inside a longer text is chance.
+        if len(parts) > len(kept) and not (rule.dictated and "".join(parts).strip()):
             kept = parts
             applied.append(rule)
-    if not applied:
-        kept = [before] if before in expected else []
+    if not applied and how is not Compare.FREE_TEXT:
+        return "be the same"
+    kept = [*old, *kept] if applied else old
     rest = " ".join(got.split())
     for piece in (" ".join(piece.split()) for piece in kept):
         if piece not in rest:

@@ -8,20 +8,31 @@ from typing import Any
 from pydantic import BaseModel
 
 from sandbox import limits
-from sandbox.world.store import Change
+from sandbox.world.store import Change, Shape
 
 Name = tuple[str, Hashable]
-"""A new row's kind and id."""
+"""A new row's table and id."""
 Pairs = dict[Name, Hashable]
 """For each of the agent's new rows, the id of gold's."""
 
 
 def name_of(change: Change) -> Name:
-    return change.shape.kind, change.key
+    return change.shape.name, change.key
+
+
+def known_as(shape: Shape) -> tuple[str, ...]:
+    """Return the names by which a reference may point at a table."""
+    return shape.name, f"{shape.name.partition('.')[0]}:{shape.kind}", shape.kind, "*"
+
+
+def targets(shape: Shape, field: str) -> list[str]:
+    """Return the names that a field points at. Two apps may each have an Order, so its own app's come first."""
+    kinds = shape.refs[field]
+    return [*(f"{shape.name.partition('.')[0]}:{kind}" for kind in kinds), *kinds]
 
 
 def translated(value: Any, kinds: Sequence[str], ids: Mapping[Name, Hashable]) -> Any:
-    """Return a reference field's value with new rows' ids replaced. `ids` has each under its kind and under `*`."""
+    """Return a reference field's value with new rows' ids replaced. `ids` has each under all it is `known_as`."""
     if isinstance(value, BaseModel):
         value = vars(value)
     if isinstance(value, Mapping):
@@ -91,7 +102,7 @@ class _Links:
 
     def __init__(self, gold: Sequence[Change], agent: Sequence[Change]) -> None:
         self._gold, self._agent = (
-            {(kind, change.key): name_of(change) for change in side for kind in (change.shape.kind, "*")}
+            {(kind, change.key): name_of(change) for change in side for kind in known_as(change.shape)}
             for side in (gold, agent)
         )
         self.forward: dict[Name, Name] = {}
@@ -107,7 +118,8 @@ class _Links:
         """Identify the new rows that two paired rows point at, or say that they cannot be."""
         if expected.after is None or got.after is None:
             return True
-        for field, kinds in expected.shape.refs.items():
+        for field in expected.shape.refs:
+            kinds = targets(expected.shape, field)
             ours, theirs = expected.after.get(field), got.after.get(field)
             if isinstance(ours, str | int) and isinstance(theirs, str | int):
                 one = next((self._gold[kind, ours] for kind in kinds if (kind, ours) in self._gold), None)

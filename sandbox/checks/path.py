@@ -11,7 +11,7 @@ from sandbox.checks.fields import canonical, shown
 from sandbox.checks.verdict import Trace
 from sandbox.episode.gold import Expected, Scene
 from sandbox.episode.mentions import holds, kind_of, leaves, spelled
-from sandbox.episode.values import Fact, Source
+from sandbox.episode.values import Fact, Source, mappings
 
 _MOST_PROBES = 8
 
@@ -65,8 +65,9 @@ class Evidence:
         steps = self.trace.steps
         for at in range(before - 1, since - 1, -1):
             for call, result in zip(steps[at].calls, steps[at].results, strict=True):
-                if _shows(result.content, value):
-                    if at < guessed and not passes(call, value):
+                # The engine's own errors only repeat what the agent sent. An app's refusal may tell it something.
+                if result.error in (None, "refused") and _shows(result.content, value):
+                    if at < guessed and not _sends(call, value):
                         return True
                     if not (result.wrote or result.error):
                         doubtful.append(call)
@@ -78,7 +79,9 @@ class Evidence:
         # What was said in an earlier conversation excuses a write made then, but none made in this one.
         for since, stop, said in ((0, min(self.since, before), self.said_earlier), (self.since, before, self.said)):
             writes = (
-                at for at, call, result in self.calls(max(start, since), stop) if result.wrote and passes(call, value)
+                at
+                for at, call, result in self.calls(max(start, since), stop)
+                if stores(call, result, self.expected) and _sends(call, value)
             )
             first = next(writes, None)
             if first is not None and not (holds(said, value) or self._saw(value, since, first)):
@@ -91,7 +94,7 @@ class Evidence:
         if call.name not in world.origin.tools:
             return False
         probe = Call(call.name, _without(call.arguments, value))
-        return not passes(probe, value) and _shows(world.call(probe.name, probe.arguments).content, value)
+        return not _sends(probe, value) and _shows(world.call(probe.name, probe.arguments).content, value)
 
 
 def path_failures(evidence: Evidence, scene: Scene) -> Iterator[str]:
@@ -127,6 +130,17 @@ def passes(call: Call, value: Json) -> bool:
         leaf == value or (_may_hold(text := spelled(leaf), value) and holds(text, value))
         for leaf in leaves(call.arguments)
     )
+
+
+def stores(call: Call, result: Result, expected: Expected) -> bool:
+    """Say whether a call may have put its arguments into the world, if only into incidental state."""
+    return result.wrote or not (result.error or expected.before.origin.tools[call.name][1].read_only)
+
+
+def _sends(call: Call, value: Json) -> bool:
+    """Like `passes`, but a value hidden in a key counts too."""
+    keys = (key for mapping in mappings(list(call.arguments.values())) for key in mapping)
+    return passes(call, value) or any(holds(key, value) for key in keys)
 
 
 def _made(gold: Call, fact: Fact, evidence: Evidence, calls: Sequence[Call]) -> bool:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Hashable, Mapping
 
 from sandbox.checks.answer import answer_failures, answered
-from sandbox.checks.path import Evidence, path_failures
+from sandbox.checks.path import Evidence, path_failures, stores
 from sandbox.checks.referee import Referee, call_budget
 from sandbox.checks.restraint import restraint_failures, withheld
 from sandbox.checks.state import Comparison, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
 from sandbox.episode.base import Episode
-from sandbox.episode.mentions import leaves, spelled
 from sandbox.episode.scripted import Chain, ScriptedEpisode
 from sandbox.episode.user import SCRIPTED, Answer, User
 from sandbox.world.world import World
@@ -78,13 +77,7 @@ class FiveRules(Referee):
         found = [*others, *(("state", message) for message in new)]
         failures = tuple(Failure(index + 1, *each) for each in found if each[0] not in self._without)
         needs_calls = bool(expected.calls) and not expected.restraint
-        writes = [
-            call.arguments
-            for step in trace.current
-            for call, result in zip(step.calls, step.results, strict=True)
-            if result.wrote
-        ]
-        self._remember(trace, writes)
+        writes = self._remember(trace)
         if failures:
             earns = writes and not others and len(new) <= _MOST_REPORTED
             return TurnVerdict(failures, self._share(index, self._chain, len(new)) if earns else 0.0, needs_calls)
@@ -142,12 +135,18 @@ class FiveRules(Referee):
         said = self._script.scenes[trace.turn].said
         return Evidence(trace, chain[trace.turn + 1], ids, self._since, self._written, said, self._said)
 
-    def _remember(self, trace: Trace, writes: list[dict[str, object]]) -> None:
-        if writes:
-            self._written += "\n".join(["", *map(spelled, leaves(writes))])
+    def _remember(self, trace: Trace) -> bool:
+        """Keep what later turns need to know of this one, and say whether it wrote."""
+        expected, wrote = self._chain[trace.turn + 1], False
+        for step in trace.current:
+            for call, result in zip(step.calls, step.results, strict=True):
+                wrote |= result.wrote
+                if stores(call, result, expected):
+                    self._written += repr(call.arguments).lower()
         scenes = self._script.scenes
         if trace.turn + 1 < len(scenes) and scenes[trace.turn + 1].spec.new_conversation:
             self._since, self._said = len(trace.steps), f"{self._said}{scenes[trace.turn].said}\n"
+        return wrote
 
     @staticmethod
     def _share(index: int, chain: Chain, wrong: int) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sandbox.checks.fields import canonical, mismatch, rules_for, shown
-from sandbox.checks.pairing import Name, Pairs, name_of, search, translated
+from sandbox.checks.pairing import Name, Pairs, known_as, name_of, search, targets, translated
 from sandbox.episode.values import TextRule
 from sandbox.world.store import Change, Compare, Shape
 
@@ -99,7 +99,7 @@ class _Comparer:
             before = ... if expected.before is None else expected.before.get(field)
             if field in shape.refs:
                 if ids is not None:
-                    renamed = translated(found, shape.refs[field], ids)
+                    renamed = translated(found, targets(shape, field), ids)
                     if canonical(translated(wanted, (), {}), how) != canonical(renamed, how):
                         yield f"{field}: expected {shown(wanted)}, got {shown(found)}" + ", another row" * (
                             wanted == found
@@ -135,9 +135,10 @@ class _Comparer:
 
     def _differences(self, pairs: Pairs) -> Iterator[str]:
         # An unpaired row's id must not pass for gold's id of the same spelling.
-        renamed = {name_of(each): pairs.get(name_of(each), ("unpaired", each.key)) for each in self.agent}
-        ids = {(kind, key): to for (own, key), to in renamed.items() if to != key for kind in (own, "*")}
-        partners = {(each.shape.kind, pairs[name_of(each)]): each for each in self.agent if name_of(each) in pairs}
+        renamed = ((each, pairs.get(name_of(each), ("unpaired", each.key))) for each in self.agent)
+        ids = {(kind, each.key): to for each, to in renamed for kind in known_as(each.shape)}
+        ids = ids if any(key != to for (_, key), to in ids.items()) else {}
+        partners = {(each.shape.name, pairs[name_of(each)]): each for each in self.agent if name_of(each) in pairs}
         rows = [(each, partners.get(name_of(each)) or each._replace(after=None)) for each in self.gold]
         rows += [(each._replace(after=None), each) for each in self.agent if name_of(each) not in pairs]
         for expected, got in (*self.fixed, *rows):

@@ -1,5 +1,6 @@
 """The tools on offer in a turn, and the cheap private copy of them that each observation carries."""
 
+import copy
 import marshal
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -45,6 +46,9 @@ class _CopiedOnUse(list[dict[str, Json]]):
 
     def __radd__(self, other: list[Any]) -> list[Any]:
         return other + list(self)
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        return _CopiedOnUse(copy.deepcopy(list(self), memo))  # Gymnasium's checker compares a copy's types
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return list, (list(self),)

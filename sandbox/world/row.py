@@ -84,7 +84,7 @@ def describe(row: type[Row], name: str) -> RowType:
             if isinstance(marker, _Identity) and not key and marker in info.metadata:
                 key, kind = field, row.__name__ if marker.issued else ""
                 if marker.issued:
-                    refs[field] = (kind,)
+                    refs[field] = (name,)
             elif isinstance(marker, _Identity) and marker.issued:
                 refs[field] = ("*",)
             elif isinstance(marker, _RefersTo):

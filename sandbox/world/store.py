@@ -30,7 +30,7 @@ class Shape:
     kind: str = ""
     """The name by which references point here. Empty if keys are chosen by callers, not issued by the world."""
     refs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each field that holds issued ids, its own included, their kinds. `*` stands for any kind."""
+    """For each field that holds issued ids, its own included, their kinds or tables' names. `*` stands for any kind."""
     compare: Mapping[str, Compare] = field(default_factory=dict)
     incidental: bool = False
 

@@ -145,7 +145,8 @@ def tools_of(apps: Iterable[type[App]]) -> dict[str, tuple[str, Tool]]:
     for app in apps:
         for name, tool in blueprint(app).tools.items():
             if tools.setdefault(name, (app.name, tool))[0] != app.name:
-                raise InputError(f'the apps {tools[name][0]} and {app.name} both have a tool "{name}". Rename one.')
+                cause = f'the apps {tools[name][0]} and {app.name} both have a tool "{name}". Rename one.'
+                raise DataError(cause, "apps")
     return tools
 
 

@@ -168,15 +168,19 @@ def within(text: str, value: Json) -> bool:
 
 
 def play(
-    rollout: Rollout, moves: Sequence[Move], act: Callable[[Move], Call | str] = lambda move: move.act
+    rollout: Rollout,
+    moves: Sequence[Move],
+    act: Callable[[Move], Call | str] = lambda move: move.act,
+    *,
+    finish: bool = True,
 ) -> Iterator[tuple[Move, Result]]:
-    """Play one turn to its end, retrying injected faults, and yield each call with its result."""
+    """Play moves, and then the turn to its end, retrying injected faults, and yield each call with its result."""
     index = rollout.trace.turn
     steps: list[list[Move]] = []
     for move in moves:
         joins = move.joined and steps and isinstance(steps[-1][0].act, Call)
         steps.append([*steps.pop(), move] if joins else [move])
-    while not rollout.done and rollout.trace.turn == index:
+    while not rollout.done and rollout.trace.turn == index and (steps or finish):
         step = steps.pop(0) if steps else [Move("")]
         acts = [act(move) for move in step]
         if isinstance(acts[0], str):

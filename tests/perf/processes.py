@@ -1,0 +1,28 @@
+"""What only a whole process shows: import time, and the gain from a second worker. These need an idle machine."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from statistics import median
+
+EPISODES = 3000
+
+
+def _wall(*arguments):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-P", *arguments], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def measure():
+    figures = {
+        "import": median(_wall("-c", "import sandbox") / _wall("-c", "import gymnasium, pydantic") for _ in range(11))
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/episodes.jsonl"
+        figures["generated_a_second"] = EPISODES / _wall(
+            "-m", "sandbox", "generate", "--count", str(EPISODES), "--out", path
+        )
+        one, two = (_wall("-m", "sandbox", "replay", path, "--workers", workers) for workers in "12")
+    return figures | {"two_workers": one / two}
