@@ -5,14 +5,12 @@ import json
 import os
 import random
 import re
-import sys
 from base64 import b64encode
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -26,13 +24,12 @@ from sandbox.runs.chat import for_function_calling, for_prompting
 from sandbox.runs.record import Outage, Tokens
 
 if TYPE_CHECKING:
-    from openai import APIStatusError, AsyncOpenAI
+    from openai import APIStatusError
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 _TIMEOUT, _CONNECT_TIMEOUT = 600.0, 10.0
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long|maximum (model|prompt) len", re.I)
-_NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "ProxyError", "UnsupportedProtocol")
 
 
 @dataclass(frozen=True)
@@ -56,8 +53,8 @@ class Endpoint:
             raise InputError("the base URL is not an address such as http://127.0.0.1:8000/v1.")
         if taken := self.request.keys() & {"model", "messages", "tools", "stream", "n"}:
             raise InputError(f"the run decides {', '.join(sorted(taken))} itself. Leave that out of the extra body.")
-        if find_spec("openai") is None:
-            raise InputError("a model needs the openai package: pip install 'toolcall-sandbox[openai]'.")
+        if not (find_spec("openai") and find_spec("aiohttp")):
+            raise InputError("a model needs the openai SDK, with aiohttp: pip install 'toolcall-sandbox[openai]'.")
 
     @property
     def name(self) -> str:
@@ -77,11 +74,8 @@ class Endpoint:
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[Ask]:
         session = _Session(self)
-        try:
+        async with session.client:
             yield session.ask
-        finally:
-            for client in session.idle:
-                await client.close()
 
 
 class _Failed(Exception):
@@ -91,17 +85,25 @@ class _Failed(Exception):
 
 class _Session:
     def __init__(self, endpoint: Endpoint) -> None:
-        self.idle: list[AsyncOpenAI] = []
+        from openai import AsyncOpenAI, DefaultAioHttpClient, Timeout
+
         self._endpoint, self._key = endpoint, _key(endpoint.key_variable)
         self._connected = self._answered = False
         self._jitter = random.Random()
         parts = urlsplit(endpoint.url)
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         basic = b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
-        self._headers = {"Authorization": f"Basic {basic}"} if basic else {}
-        self._query = dict(parse_qsl(parts.query))
-        self._secrets = list(filter(None, (self._key, password or user, basic, parts.query, *self._query.values())))
-        self._tls = _tls()
+        query = dict(parse_qsl(parts.query))
+        self._secrets = list(filter(None, (self._key, password or user, basic, parts.query, *query.values())))
+        self.client = AsyncOpenAI(
+            base_url=endpoint.address,
+            api_key=self._key or "none",
+            default_headers={"Authorization": f"Basic {basic}"} if basic else {},
+            default_query=query,
+            max_retries=0,
+            timeout=Timeout(None, connect=_CONNECT_TIMEOUT),
+            http_client=DefaultAioHttpClient(),  # the SDK's usual transport takes half as much time again
+        )
 
     async def ask(self, rollout: Rollout, start: int) -> Move:
         endpoint = self._endpoint
@@ -119,42 +121,28 @@ class _Session:
                 await asyncio.sleep(pause if failed.wait is None else failed.wait)
 
     async def _post(self, body: bytes) -> bytes:
+        import aiohttp
         import openai
 
         seconds = self._endpoint.timeout or _TIMEOUT
-        # One connection to a client: a shared pool looks through all of its connections at every request.
-        client = self.idle.pop() if self.idle else self._client()
         try:
             async with asyncio.timeout(seconds):
                 # `chat.completions.create` walks every schema against its types, which costs more than all the rest.
-                reply = await client.post("/chat/completions", content=body, cast_to=bytes)
+                reply = await self.client.post("/chat/completions", content=body, cast_to=bytes)
         except TimeoutError:
             raise _Failed("timeout", f"no reply in {seconds:g} s") from None
         except openai.APIStatusError as error:
             self._connected = True
             raise self._refusal(error) from None
-        except openai.APIError as error:
-            cause = f"{type(error.__cause__ or error).__name__}: {error.__cause__ or error}"
-            if not self._connected and cause.startswith(_NEVER_CONNECTED):
+        except (openai.APIError, aiohttp.ClientError) as error:
+            found = next((each for each in _causes(error) if isinstance(each, aiohttp.ClientError)), error)
+            cause = f"{type(found).__name__}: {found}"
+            unreached = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL
+            if not self._connected and isinstance(found, unreached | aiohttp.ClientHttpProxyError):
                 raise self._fatal(f"cannot be reached ({cause})", "Check the address and the server.") from None
             raise _Failed("connection", cause) from None
-        finally:
-            self.idle.append(client)
         self._connected = True
         return reply
-
-    def _client(self) -> "AsyncOpenAI":
-        from openai import AsyncOpenAI, DefaultAsyncHttpxClient, Timeout
-
-        return AsyncOpenAI(
-            base_url=self._endpoint.address,
-            api_key=self._key or "none",
-            default_headers=self._headers,
-            default_query=self._query,
-            max_retries=0,
-            timeout=Timeout(None, connect=_CONNECT_TIMEOUT),
-            http_client=DefaultAsyncHttpxClient(verify=self._tls),
-        )
 
     def _move(self, reply: bytes) -> Move:
         try:
@@ -233,7 +221,5 @@ def _key(variable: str) -> str:
     return key
 
 
-def _tls() -> Json:
-    """Load the certificates once for all clients, through whichever HTTP library this SDK's release is built on."""
-    import_module("openai")
-    return (sys.modules.get("httpx2") or sys.modules["httpx"]).create_ssl_context()
+def _causes(error: BaseException) -> list[BaseException]:
+    return [error, *_causes(error.__cause__)] if error.__cause__ else [error]

@@ -91,7 +91,7 @@ class Handler(BaseHTTPRequestHandler):
     def send(self, status, body, **headers):
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
-        for name, value in {"Content-Length": len(data), **headers}.items():
+        for name, value in {"Content_Length": len(data), **headers}.items():
             self.send_header(name.replace("_", "-"), str(value))
         self.end_headers()
         self.wfile.write(data)

@@ -55,10 +55,14 @@ def test_broken_arguments_are_the_models_mistake_and_go_back_as_valid_json(comma
 
 
 def test_failures_that_pass_are_retried_and_cost_nothing(command, endpoint):
-    script = [*PASSING.values(), lambda request: request.send(200, '{"choices": [{"mess')]
+    def half(request):
+        request.send(200, '{"choices": [', Content_Length=500)
+        request.drop()
+
+    script = [half, lambda request: request.send(200, '{"choices": [{"mess'), *PASSING.values()]
     endpoint.behaviour = lambda request: script.pop()(request) if script else request.play()
-    assert command("run", *endpoint.flags, "--limit", 1)[0]["passed"] == 1
-    assert len(endpoint.requests) == 7
+    assert command("run", *endpoint.flags, "--limit", 1, "--retries", 6)[0]["passed"] == 1
+    assert len(endpoint.requests) == 8
 
 
 @pytest.mark.parametrize("kind", [*PASSING, *LASTING])
