@@ -65,13 +65,13 @@ def test_the_first_observation_gives_the_time_the_request_and_the_tools(garden):
     [
         lambda tools: tools[0],
         lambda tools: next(iter(tools)),
-        lambda tools: ([] + tools)[0],
-        lambda tools: [*tools][0],
+        lambda tools: ([] + tools)[0],  # noqa: RUF005
+        lambda tools: list(tools).pop(),
         lambda tools: tools.pop(),
         lambda tools: copy.copy(tools)[0],
         lambda tools: sorted(tools, key=len)[0],
     ],
-)  # noqa: RUF005, RUF015
+)
 def test_changing_an_observation_changes_no_env(garden, reach):
     env = garden()
     pristine = json.dumps(env.reset(seed=0))
@@ -161,7 +161,7 @@ def test_gymnasiums_checker_passes():
     "vector", [gymnasium.vector.SyncVectorEnv, lambda envs: gymnasium.vector.AsyncVectorEnv(envs, shared_memory=False)]
 )
 def test_vector_envs_carry_text_rewards_and_autoreset(garden, vector):
-    envs = vector([lambda env=garden(reward="progress"): env] + [lambda env=garden(reward="progress"): env])
+    envs = vector([lambda: garden(reward="progress")] * 2)
     observations, _ = envs.reset(seed=0)
     assert observations[1]["messages"][1]["content"] == "Please water the fern."
     envs.step(("Done.", LOOK))

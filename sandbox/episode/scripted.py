@@ -40,7 +40,7 @@ class ScriptedEpisode(Episode):
         except DataError as error:
             raise self._located(error) from None
         self.id = spec.id
-        labels = {"app": spec.apps, "pattern": spec.patterns, "template": spec.templates}
+        labels = {"app": spec.apps, "pattern": spec.patterns or _patterns(spec), "template": spec.templates}
         labels["difficulty"] = (spec.difficulty,) if spec.difficulty else ()
         self.labels = {name: values for name, values in labels.items() if values}
 
@@ -129,6 +129,18 @@ class Script:
             except DataError as error:
                 raise _in_turn(error, scene.index) from None
         return tuple(chain)
+
+
+def _patterns(spec: EpisodeSpec) -> tuple[str, ...]:
+    """Return the patterns that an episode's turns show, for one that names none."""
+    found: set[str | None] = set()
+    for turn in spec.turns:
+        found.add(turn.restraint)
+        found.add(None if not turn.withhold else turn.exchange if turn.withhold[1:] else "missing_parameter")
+        found.add("question" if turn.answer is not None else None)
+        found.add("late_tool" if turn.offer else None)
+        found.add("memory" if turn.new_conversation else None)
+    return tuple(sorted(filter(None, found)))
 
 
 def _in_turn(error: DataError, index: int) -> DataError:

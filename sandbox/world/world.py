@@ -62,7 +62,7 @@ class World:
         return self.origin.zone
 
     def fork(self) -> "World":
-        twin = World(self.origin, self.now)
+        twin = type(self)(self.origin, self.now)
         for key, store in self._stores.items():
             twin._adopt(key, store)
         return twin

@@ -111,7 +111,7 @@ def _sql_forks():
     call = {"name": "execute_sql", "arguments": {"sql": "UPDATE t SET body = 'x' WHERE id = 1"}}
     for name, count in (("100_kb", 100), ("10_mb", 10_000)):
         rows = [{"id": at + 1, "body": "x" * 990} for at in range(count)]
-        env = started(loaded(["sql"], {"sql": {"database": {"t": rows}}}, one_turn([call])))
+        env = started(loaded(["sql"], {"sql": {"database": {"tables": {"t": rows}}}}, one_turn([call])))
         costs = [seconds(lambda _, env=env: env.fork().step(call)) for _ in range(21)]
         figures[f"sql_fork_{name}_us"] = 1e6 * seconds(*_forking(env)) / TIMES
         figures[f"sql_fork_and_write_{name}_us"] = 1e6 * sorted(costs)[10]

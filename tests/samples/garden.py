@@ -1,9 +1,11 @@
 from sandbox import App, Id, Row, Table, ToolError, tool
 
+
 class Plant(Row):
     id: Id
     name: str
     watered: bool = False
+
 
 class Garden(App):
     name = "garden"

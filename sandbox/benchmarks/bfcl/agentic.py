@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sandbox.benchmarks.bfcl import steps
 from sandbox.benchmarks.bfcl.decode import step_calls
-from sandbox.benchmarks.bfcl.hosting import Frozen, execute, origin, running
+from sandbox.benchmarks.bfcl.hosting import BackendWorld, Frozen, execute, origin, running
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Message, Reply, Result, failed
 from sandbox.checks.referee import Referee, RefereedEpisode, unknown_tool
@@ -57,7 +57,7 @@ class Agentic(RefereedEpisode):
         return self._turns
 
     def world(self) -> World:
-        return World(self._origin)
+        return BackendWorld(self._origin)
 
     def referee(self, rules: str) -> Referee:
         return _Referee(self, rules == "strict")

@@ -110,6 +110,13 @@ class Backend(Hosted):
         return instance
 
 
+class BackendWorld(World):
+    __slots__ = ()
+
+    def call(self, name: str, arguments: dict[str, Json]) -> Result:
+        return execute(Call(name, arguments), self)
+
+
 def origin(wheel: Wheel, data: Mapping[str, Json]) -> Origin:
     """Return the start of a world that holds these classes, by name."""
     apps, tools = apps_and_tools(wheel, tuple(data))
@@ -121,7 +128,7 @@ def running(world: World, name: str) -> Running:
 
 
 def execute(call: Call, world: World) -> Result:
-    """Run a call as BFCL does. Unlike `World.call`, this checks no argument and undoes nothing."""
+    """Run a call as BFCL does. Unlike our own apps' calls, this checks no argument and undoes nothing."""
     name, arguments, _ = call
     tools = world.origin.tools
     if name not in tools:

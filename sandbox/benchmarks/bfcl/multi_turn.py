@@ -6,7 +6,7 @@ from typing import Any
 
 from sandbox.benchmarks.bfcl import steps
 from sandbox.benchmarks.bfcl.decode import executed_call, step_calls
-from sandbox.benchmarks.bfcl.hosting import apps_and_tools, origin
+from sandbox.benchmarks.bfcl.hosting import BackendWorld, apps_and_tools, origin
 from sandbox.benchmarks.bfcl.multi_turn_rules import Expected, MultiTurnReferee, Replaying, expectations
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Message, Reply
@@ -34,7 +34,7 @@ class MultiTurn(RefereedEpisode):
         return self._turns
 
     def world(self) -> World:
-        return World(self._origin)
+        return BackendWorld(self._origin)
 
     def referee(self, rules: str) -> Referee:
         return MultiTurnReferee(self.expected, self._mode, rules == "strict")

@@ -62,7 +62,9 @@ class Improviser:
         for tool in self.tools:
             if tool in tools and (tools[tool][1].read_only or not self._stage.expected) and len(found) < 3:
                 worked = self.working(tool, world)
-                found += [worked[0]] if worked and cells(worked[2]) == before else []
+                found += (
+                    [worked[0]] if worked and cells(worked[2]) == before and self._stage.only_looks(*worked) else []
+                )
         return found if self._stage.expected else [move.call for move in self._stage.calls if move.reads][:1] or found
 
     def others(self, tool: str, name: str, value: Json) -> Iterator[Json]:

@@ -91,6 +91,10 @@ class Stage:
                 run(world, move.act)
         return world
 
+    def only_looks(self, call: Call, result: Result, after: World) -> bool:
+        """Tell a look-up from a change to uncounted state. Where tools do not say, a look-up repeats its result."""
+        return after.origin.tools[call.name][1].read_only if self.expected else run(after.fork(), call) == result
+
     def goes_wrong(self, moves: Sequence[Move]) -> bool:
         """Say whether these moves leave a state that neither gold nor any of its alternatives leaves."""
         return contents(self.world_after(moves)) not in self._right_contents
@@ -230,7 +234,7 @@ def _moves(stage: Stage) -> Iterator[Move]:
             else:
                 values = (value for value in leaves(call.arguments) if spelled(value).lower() not in heard)
                 facts = tuple(Fact(value, shown[spelled(value)]) for value in values if spelled(value) in shown)
-            reads = not (touched or result.error) and (not stage.expected or world.origin.tools[call.name][1].read_only)
+            reads = not (touched or result.error) and stage.only_looks(call, result, world)
             yield Move(call, place > 0, result, touched, facts, reads)
             shown |= dict.fromkeys(map(spelled, leaves(decoded(result))), call.name)
             before = after
