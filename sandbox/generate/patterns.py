@@ -133,7 +133,7 @@ def _external(task: Task, another: Another) -> None:
 def _long_context(task: Task, another: Another) -> None:
     slot = task.choose(lambda slot: slot.noun)
     task.run()
-    request = sentence(task.words(**{slot.name: f"the {slot.noun} from this chat"}))
+    request = sentence(task.words(**{slot.name: f"the {slot.noun} from the chat below"}))
     task.close(f"{request}\n\n{long_chat(task, slot)}")
 
 

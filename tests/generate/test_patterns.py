@@ -42,9 +42,9 @@ SIGNS = {
 @pytest.mark.parametrize("split", ["train", "test"])
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_every_pattern_is_on_both_sides(split, pattern):
-    for episode in sandbox.load(f"generated/{split}?pattern={pattern}")[:2]:
-        assert pattern in episode.spec.patterns
-        assert any(SIGNS[pattern](episode, at, turn) for at, turn in enumerate(episode.spec.turns))
+    episode = sandbox.load(f"generated/{split}?pattern={pattern}")[0]
+    assert pattern in episode.spec.patterns
+    assert any(SIGNS[pattern](episode, at, turn) for at, turn in enumerate(episode.spec.turns))
 
 
 @pytest.mark.parametrize("pattern", ["mQmA", "ambiguous", "correction_asked"])

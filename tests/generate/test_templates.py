@@ -90,7 +90,8 @@ def test_a_plugin_brings_its_templates_to_a_stream_that_pickles(plugin):
         ('["fern", "cactus"]\n', '["fern", "fern"]\n', "fits several rows"),
     ],
 )
-def test_a_template_that_cannot_work_says_why(plugin, old, new, cause):
+def test_a_template_that_cannot_work_says_why(plugin, monkeypatch, old, new, cause):
+    monkeypatch.setattr("sandbox.generate.composer._ATTEMPTS", 10)
     stream = sandbox.load("generated/train?template=garden.water&pattern=imperfect", apps=[plugin(old, new)])
     with pytest.raises(sandbox.InputError, match=f"garden.water: .*{cause}"):
         stream[0]
