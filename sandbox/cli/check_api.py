@@ -1,14 +1,12 @@
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from sandbox.cli.options import JsonFlag, Plugins, Positive
 from sandbox.cli.printing import print_json, say
+from sandbox.errors import InputError
 from sandbox.world.plugins import entry_points
-
-if TYPE_CHECKING:
-    from sandbox.testing.findings import Report
 
 
 def check_api(
@@ -28,8 +26,9 @@ def check_api(
         calls: How many calls to make for each tool.
     """
     from sandbox.testing.checker import check_source
+    from sandbox.testing.findings import Finding, Report
 
-    def checked() -> Iterator["Report"]:
+    def checked() -> Iterator[Report]:
         left = list(dict.fromkeys(apps if apps or plugin else entry_points()))
         for file in plugin:
             for report in check_source(file, world, seed, calls, only=apps):
@@ -37,7 +36,12 @@ def check_api(
                 left = [name for name in left if name != report.app and (report.tools or name in entry_points())]
                 yield report
         for source in left:
-            yield from check_source(source, world, seed, calls)
+            try:
+                yield from check_source(source, world, seed, calls)
+            except InputError as error:
+                if apps or world:
+                    raise
+                yield Report(source, (Finding("exception", "", str(error)),))  # a broken plugin stops no other
 
     reports, pending = [], checked()
     while True:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timedelta
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest import mock
 
 import hypothesis
@@ -24,7 +25,7 @@ _LETTERS = "abcXYZ019 _-.,:;/\\*?%&<>()[]{}'\"\n\t\0éßİ中²🌱"
 @contextmanager
 def tidily() -> Iterator[None]:
     """Keep Hypothesis from leaving a cache in the user's folder, and from depending on what else is imported."""
-    home = storage_directory(intent_to_write=False)
+    home: Any = storage_directory(intent_to_write=False)
     with TemporaryDirectory() as folder, ExitStack() as stack:
         # It mixes in constants from every local module's source, and has no setting against that.
         with suppress(AttributeError, ImportError):

@@ -142,7 +142,9 @@ def _starts(app: type[App], world: WorldSource) -> list[Start]:
     for name, layer in layers.items():
         spec = EpisodeSpec.model_construct(format=1, id=name, apps=(app.name,), world=layer, turns=())
         try:
-            starts.append(Start(name, *build_origin(spec, [app], Document(layer, Path("world"), 1, lambda: iter(())))))
+            starts.append(
+                Start(name, *build_origin(spec, [app], Document(layer, Path.cwd() / "world", 1, lambda: iter(()))))
+            )
         except InputError as error:
             if world is None or name == "the given world":
                 raise (_needs_a_world(app, error) if world is None else error) from None

@@ -29,6 +29,7 @@ class Pool:
 
     def __init__(self, values: Mapping[Label, tuple[Json, ...]] | None = None) -> None:
         self._values = dict(values or {})
+        self._last: Label | None = None
 
     @classmethod
     def of(cls, origin: Origin) -> "Pool":
@@ -71,7 +72,10 @@ class Pool:
         # A value that nothing in the pool is named like is more often left as it was drawn.
         if not labels or random.random() > (chance if max(weights) >= 8 else chance / 2):
             return value
-        return random.choice(self._values[random.choices(labels, weights)[0]])
+        # Two parameters of one call often take the same kind of thing, as in a move or a comparison.
+        if not (self._last and self._last in labels and max(weights) < 8 and random.random() < 0.5):
+            self._last = random.choices(labels, weights)[0]
+        return random.choice(self._values[self._last])
 
 
 def values_in(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:

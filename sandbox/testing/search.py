@@ -39,10 +39,9 @@ class Search:
                     self.succeeded[step.tool] += 1
                     pool.add(step.tool, trial.results[number])
                     self._worked[step.tool].append(made[-1].call.arguments)
-                    if made[-1].changes:
-                        pool.add(step.tool, made[-1].call.arguments)
-                    else:  # what an untouched world shows is there for every later sequence too
-                        start.add(step.tool, trial.results[number])
+                    pool.add(step.tool, made[-1].call.arguments)
+                    if not made[-1].changes:  # what an untouched world shows is there for every later sequence too
+                        start.add(step.tool, [trial.results[number], made[-1].call.arguments])
             calls -= len(steps)
             for at, each in enumerate(bench.repeated(steps, made)):
                 for fault in each.faults:
@@ -55,7 +54,7 @@ class Search:
         weights = [1 / (1 + self.succeeded[name]) for name in names] if number % 2 else None
         (name,) = random.choices(names, weights)
         schema = bench.origin.tools[name][1].schema["function"]["parameters"]
-        keep, swap = random.choice((0.3, 1)), random.choice((0.3, 0.7, 0.95))
+        keep, swap = random.choice((0, 0.4, 1)), random.choice((0.3, 0.7, 0.95))
         drawn = random.choice(self._drawn[name])
         if self._worked[name] and random.random() < 0.3:
             # Most of a call that worked takes the rest of it deeper into the tool.

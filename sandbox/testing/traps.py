@@ -70,6 +70,7 @@ class Traps:
         """Add to `faults` the traps that the enclosed code springs."""
         self._sprung, self._armed = {}, True
         clock, generators, modules = self._clock(), _shared_generators(), len(sys.modules)
+        variables = os.environ.copy()
         try:
             yield
         finally:
@@ -78,6 +79,11 @@ class Traps:
             if _shared_generators() != generators:
                 self._note("randomness", "uses the process's shared random generator")
                 random.seed(0.5)
+            if os.environ.copy() != variables:
+                self._note("state", "changes an environment variable")
+                for name in os.environ.keys() - variables.keys():
+                    del os.environ[name]
+                os.environ.update(variables)
             self._armed = False
             # A library may do any of this once, on being imported. If it is the tool, the next call shows it.
             if len(sys.modules) == modules:

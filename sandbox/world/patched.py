@@ -1,7 +1,8 @@
 """A hosted class that runs against the world's files and at the world's time."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -34,12 +35,12 @@ class LateInstance(Instance):
         store.data = {} if data is None else data
         return store
 
-    def build(self) -> None:
+    def build(self, copied: Callable[[Any], Any]) -> None:
         try:
-            self.current = self._start = self._app.create(copy.deepcopy(self.data))
+            self.current = self._app.create(copy.deepcopy(self.data))
         except OSError as error:
             raise DataError(f"{self._app.hosts.__name__} cannot be built from this world's files: {error}") from None
-        super().snapshot()
+        self._start = copied(self.current)
 
     def snapshot(self) -> Any:
         return super().snapshot(), self._start, self.setup
@@ -81,11 +82,13 @@ class Patched(Hosted):
                 disk = stack.enter_context(patching.fake_disk(stamp))
                 _fill(disk, shown, self.files.cwd)
             if state.current is None:
-                state.build()
+                state.build(patching.with_real_paths if disk else copy.deepcopy)
                 shown = _read(disk, shown, patching.TEMP)
                 state.setup = (world, shown)
             yield
             left = _read(disk, shown, patching.TEMP)
+            if disk:
+                state.current = patching.with_real_paths(state.current)
         if left != shown:
             self.files.replace(left)
             state.setup = ({}, {})
@@ -113,11 +116,19 @@ def _laid_over(world: Tree, before: Tree, after: Tree) -> Tree:
 
 
 def _fill(disk: "FakeFilesystem", tree: Tree, cwd: str) -> None:
+    """Add entries straight to their folders, which spares pyfakefs resolving each path several times."""
+    from pyfakefs.fake_file import FakeDirectory, FakeFile
+
+    folders: dict[str, Any] = {"": disk.root_dir} | {f"/{name}": each for name, each in disk.root_dir.entries.items()}
     for path, text in sorted(tree.items()):
+        parent, _, name = path.rpartition("/")
         if text is not None:
-            disk.create_file(path, contents=text.encode())
-        elif not disk.exists(path):
-            disk.create_dir(path)
+            if folders.pop(path, None):
+                folders[parent].remove_entry(name)
+            folders[parent].add_entry(FakeFile(name, stat.S_IFREG | 0o644, text.encode(), disk))
+        elif name and path not in folders:
+            folders[path] = FakeDirectory(name, 0o755, disk)
+            folders[parent].add_entry(folders[path])
     disk.cwd = cwd
 
 
@@ -134,7 +145,7 @@ def _read(disk: "FakeFilesystem | None", shown: Tree, temp: str) -> Tree:
             waiting += ((f"{path.rstrip('/')}/{name}", child) for name, child in entry.entries.items())
             if path != temp or entry.entries or path in shown:
                 tree[path] = None
-        elif disk.islink(path):
+        elif stat.S_ISLNK(entry.st_mode):
             raise ToolError(f"{path} is a link, and this disk holds only files and folders.")
         else:
             try:

@@ -1,8 +1,10 @@
 """Putting a fake disk and a frozen clock under ordinary code. Both patch the whole process, so both are guarded."""
 
+import copy
 import errno
 import io
 import os
+import pathlib
 import sys
 import tempfile
 import threading
@@ -11,11 +13,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
+from importlib import resources
+from types import MethodType
 from typing import Any
 from unittest import mock
 from zoneinfo import TZPATH, ZoneInfoNotFoundError
 
-import tzdata
 from freezegun import api, freeze_time
 from pyfakefs import helpers
 from pyfakefs.fake_filesystem import FakeFilesystem
@@ -24,9 +27,10 @@ from pyfakefs.fake_filesystem_unittest import Patcher
 from sandbox.errors import InputError
 
 TEMP = "/tmp"
-TZDATA = os.path.dirname(tzdata.__file__)
+TZDATA = str(resources.files("tzdata"))
 Witness = Callable[[str], None]
 
+_RealPath = type(pathlib.Path())
 _TURN = threading.RLock()
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _READS = frozenset({"open", "os.listdir", "os.scandir"})
@@ -108,7 +112,7 @@ def fake_disk(stamp: float, witness: Witness | None = None) -> Iterator[FakeFile
         stack.enter_context(mock.patch.object(helpers, "now", lambda: stamp))
         stack.enter_context(mock.patch("zoneinfo._common.load_tzdata", _open_zone))
         stack.enter_context(mock.patch.object(tempfile, "tempdir", TEMP))
-        disk = outer or _watched(stack.enter_context(Patcher()).fs)
+        disk = outer or _watched(stack.enter_context(_patcher()).fs)
         stack.enter_context(fenced(witness))
         try:
             _thread.disk, _thread.witness = disk, None
@@ -117,6 +121,41 @@ def fake_disk(stamp: float, witness: Witness | None = None) -> Iterator[FakeFile
             yield disk
         finally:
             _thread.disk, _thread.witness = outer, outer_witness
+
+
+@contextmanager
+def _patcher() -> Iterator[Patcher]:
+    """Keep the modules that are first imported meanwhile. pyfakefs forgets them, and a compiled one loads only once."""
+    known, imported, fakes = set(sys.modules), {}, {}
+    try:
+        with Patcher() as patcher:
+            try:
+                yield patcher
+            finally:
+                imported = {name: module for name, module in list(sys.modules.items()) if name not in known}
+                fakes = {id(fake): name for name, fake in patcher.fake_modules.items()}
+    finally:
+        reals = {fake: sys.modules.get(name, pathlib.Path) for fake, name in fakes.items()}
+        for name, module in imported.items():
+            if id(module) not in reals:
+                sys.modules[name] = module
+                _make_real(getattr(module, "__dict__", {}), reals)
+
+
+def _make_real(names: dict[str, Any], reals: dict[int, Any]) -> None:
+    for name, value in list(names.items()):
+        if id(value) in reals:
+            names[name] = reals[id(value)]
+        elif isinstance(value, MethodType) and id(value.__self__) in reals:
+            names[name] = getattr(reals[id(value.__self__)], value.__name__, value)
+        elif isinstance(value, type) and value.__module__ == "pyfakefs.fake_pathlib":
+            names[name] = getattr(pathlib, value.__name__.removeprefix("Fake"), value)
+
+
+def with_real_paths(value: Any) -> Any:
+    """Copy a value on the fake disk so that it can outlive it, which pyfakefs's own Path objects cannot."""
+    with mock.patch.object(type(pathlib.Path()), "__deepcopy__", lambda path, _: _RealPath(str(path)), create=True):
+        return copy.deepcopy(value)
 
 
 def wipe(disk: FakeFilesystem) -> None:

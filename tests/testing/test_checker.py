@@ -3,10 +3,12 @@ import os
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
 
+import sandbox.cli.check_api
 from sandbox import InputError
 from sandbox.cli import execute
 from sandbox.testing import check_app
@@ -35,6 +37,7 @@ BROKEN = {
         {"body": "return next(IDS)", "top": "import itertools\nIDS = itertools.count()"},
         {"body": "return DICE.random()", "top": "import random\nDICE = random.Random(1)"},
         {"body": "note(plant_id)", "top": "def note(value, seen=[]): seen.append(value)"},
+        {"body": "os.environ['LAST_PLANT'] = plant_id", "top": "import os"},
         {"body": "plant.notes.append('seen')", "field": "notes: list[str] = []"},
     ],
     "randomness": [
@@ -109,9 +112,7 @@ def test_each_fault_is_found_with_the_fewest_calls_and_the_real_disk_is_untouche
             "top": "from zoneinfo import ZoneInfo as Z",
         },
         {"body": "from dateutil import tz\nreturn str(self.now.replace(tzinfo=tz.gettz('Asia/Dili')))"},
-        {
-            "body": "import colorsys, logging\nlogging.getLogger('garden').error('seen')\nreturn self.random(plant_id).random()"
-        },
+        {"body": "import colorsys, logging\nlogging.getLogger('a').error('b')\nreturn self.random(plant_id).random()"},
         {
             "body": "return self.sizes",
             "top": "import functools",
@@ -200,6 +201,15 @@ def test_the_command_takes_files_and_names_and_its_json_is_one_object(garden, ca
     assert "web: passed" in capsys.readouterr().out
     assert execute(["check-api", "notse"]) == 2
     assert 'Did you mean "notes"' in capsys.readouterr().err
+
+
+def test_with_no_name_every_installed_app_is_checked_and_a_broken_one_stops_no_other(monkeypatch, capsys):
+    installed = {"attic": EntryPoint("attic", "no_such_module:Attic", "sandbox.apis"), "web": entry_points()["web"]}
+    for module in (sandbox.world.plugins, sandbox.cli.check_api):
+        monkeypatch.setattr(module, "entry_points", lambda: installed)
+    assert execute(["check-api", "--json", "--calls", "2"]) == 1
+    reports = json.loads(capsys.readouterr().out)["apps"]
+    assert [(each["app"], each["passed"]) for each in reports] == [("attic", False), ("web", True)]
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -46,6 +46,10 @@ class Diary:
             "root": sorted(os.listdir("/")),
         }
 
+    def pages(self):
+        found = [*self.folder.glob("*.txt"), *self.folder.iterdir(), *self.folder.rglob("*")]
+        return [isinstance(self.folder, Path), self.folder.resolve().is_dir(), *(each.read_text() for each in found)]
+
     def times(self):
         named = datetime.now(ZoneInfo("Asia/Kathmandu"))
         return [
@@ -79,6 +83,7 @@ WAYS = {
     "copy": lambda path: shutil.copy("title.txt", path),
     "draft": _through_a_draft,
     "late": _imported_late,
+    "import": lambda name: __import__(name).__name__,
     "remove": lambda path: os.remove(path),
     "glob": lambda path: [glob.glob(path + "/*.txt"), [str(each) for each in Path(path).glob("*.txt")]],
     "modified": lambda path: os.path.getmtime(path),
@@ -113,6 +118,7 @@ def test_the_constructor_sees_the_worlds_files_and_time_and_a_read_stays_a_read(
     assert world.changes() == []
     assert world.call("write", {"text": "hello"}).wrote
     assert changed(world) == {"/home/ada/diary": None, "/home/ada/diary/2031-07-04.txt": "11:40 hello\n"}
+    assert json.loads(world.call("pages", {}).content) == [True, True, *["11:40 hello\n"] * 3]
 
 
 def test_every_way_to_ask_the_time_gives_the_same_instant():
@@ -176,6 +182,14 @@ def test_the_process_is_left_as_it_was():
     world.call("about", {})
     world.call("write", {"text": "oops"})
     assert process() == before
+
+
+def test_a_module_first_imported_in_a_call_stays_imported_and_gets_the_real_disk_back(tmp_path, monkeypatch):
+    (tmp_path / "late_arrival.py").write_text("import os\nfrom os import stat, path\nfrom pathlib import Path")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert opened().call("do", {"how": "import", "path": "late_arrival"}).error is None
+    late = sys.modules.pop("late_arrival")
+    assert (late.os, late.stat, late.path, late.Path) == (os, os.stat, os.path, Path)
 
 
 def test_a_constructor_that_misses_a_file_is_the_authors_error_and_not_the_agents():

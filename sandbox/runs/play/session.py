@@ -11,6 +11,7 @@ from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
+from sandbox.world.store import Compare
 
 Keys = tuple[str | int, ...]
 
@@ -48,13 +49,17 @@ class Session:
         for key in now | was:
             old = was[key].after if key in was else now[key].before
             new = now[key].after if key in now else was[key].before
-            row = f"{key[0]} {key[1]}".strip()
+            row, compare = f"{key[0]} {key[1]}".strip(), (now.get(key) or was[key]).shape.compare
+            fields = [
+                field
+                for field in {**(old or {}), **(new or {})}
+                if (old or {}).get(field) != (new or {}).get(field) and compare.get(field) is not Compare.IGNORED
+            ]
             if old is None and new is not None:
-                yield f"+ {row}: " + ", ".join(f"{field}={shown(value)}" for field, value in new.items() if value)
+                yield f"+ {row}: " + ", ".join(f"{field}={shown(new[field])}" for field in fields)
             elif old is not None and new is None:
                 yield f"- {row}"
-            elif old and new and old != new:
-                fields = (field for field in {**old, **new} if old.get(field) != new.get(field))
+            elif old and new and fields:
                 yield f"~ {row}: " + ", ".join(f"{f} {shown(old.get(f))} -> {shown(new.get(f))}" for f in fields)
 
     def seen(self) -> list[tuple[str, Json]]:
