@@ -9,6 +9,7 @@ from typing import Protocol, cast
 from sandbox.calls import Json
 from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Episode
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Settings
 
 NAMES = ("bfcl", "hammerbench", "rotbench", "api-bank")
@@ -39,14 +40,18 @@ class Source:
 
 @dataclass(frozen=True)
 class Scored:
-    """The verdicts on some files, one for each result in them. The caller finds missing and repeated ids."""
+    """The outcomes of some files, one for each result in them. The caller finds missing and repeated ids."""
 
-    verdicts: Sequence[Verdict]
+    outcomes: Sequence[Outcome]
     unknown: Sequence[str] = ()
     """Results that belong to none of the episodes."""
     notes: Sequence[str] = ()
     expected: Sequence[str] | None = None
     """The ids that these files should hold, where that is not every episode's."""
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [outcome.verdict for outcome in self.outcomes]
 
 
 class Benchmark(Protocol):

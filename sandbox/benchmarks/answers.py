@@ -9,12 +9,13 @@ from typing import TypeVar
 from sandbox import limits
 from sandbox.benchmarks import Options
 from sandbox.calls import Call, Json, Reply
-from sandbox.checks.verdict import Step, Trace, Verdict
+from sandbox.checks.verdict import Step, Trace
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.formats import parse
 from sandbox.formats.plain import Allowance, encodable
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.reading import Document, read_documents
 from sandbox.rollout import Rollout, Settings
 
@@ -131,11 +132,11 @@ def result_files(
             notes.append(f"Not result files, so left out of {path}: {listed(others)}.")
 
 
-def played(episode: Episode, settings: Settings, actions: Iterable[object]) -> Verdict:
+def played(episode: Episode, settings: Settings, actions: Iterable[object]) -> Outcome:
     rollout = Rollout(episode, settings)
     for action in actions:
         rollout.step(action)
-    return rollout.verdict()
+    return outcome_of(rollout)
 
 
 def typed(value: Json, kind: type[_T]) -> _T:

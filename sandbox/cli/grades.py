@@ -7,8 +7,8 @@ from sandbox.benchmarks import Options, benchmark
 from sandbox.calls import Json
 from sandbox.checks.verdict import Failure
 from sandbox.cli.printing import cell, print_json, print_table, say
+from sandbox.outcome import Outcome
 from sandbox.runs.metrics import metrics_of
-from sandbox.runs.outcome import Outcome
 
 _MOST_FAILURES = 20
 

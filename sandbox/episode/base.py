@@ -29,6 +29,8 @@ class Turn:
     new_conversation: bool = False
     """Whether `messages` replace the chat so far, rather than continue it."""
     now: datetime | None = None
+    described: Toolset | None = None
+    """The tools, where the prompt describes them instead of offering them."""
 
 
 class Episode(ABC):

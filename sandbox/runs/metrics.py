@@ -7,8 +7,8 @@ from statistics import fmean
 
 from sandbox.benchmarks import benchmark
 from sandbox.calls import Json
+from sandbox.outcome import Outcome
 from sandbox.perturb import NOISE_LEVELS
-from sandbox.runs.outcome import Outcome
 
 _STAGES = {"tool_selection": "named", "parameter_identification": "identified", "content_filling": "filled"}
 

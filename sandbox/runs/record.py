@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sandbox.calls import Json, Message
 from sandbox.checks.verdict import Failure
 from sandbox.episode.base import GoldStep
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import CONVERSATION_FORMAT, Rollout
-from sandbox.runs.outcome import Outcome, outcome_of
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sandbox.episode.base import Episode
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Rollout, Settings
-from sandbox.runs.outcome import Outcome, outcome_of
 
 
 @dataclass(frozen=True)

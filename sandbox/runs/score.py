@@ -9,9 +9,9 @@ from sandbox.benchmarks import Options, benchmark
 from sandbox.calls import Json, Message
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.reading import Document, read_documents, read_text
 from sandbox.rollout import CONVERSATION_FORMAT, Rollout, Settings
-from sandbox.runs.outcome import Outcome, outcome_of
 from sandbox.runs.record import Outage, interrupted
 from sandbox.runs.store import is_run, read_header, read_records
 
@@ -52,7 +52,7 @@ def score_files(
     rules = {Settings(**flags).rules} if theirs else set()
     if found and theirs:
         scored = found.score(episodes, theirs, Settings(**flags), options)
-        outcomes += [Outcome(verdict) for verdict in scored.verdicts]
+        outcomes += scored.outcomes
         keys += [(each.verdict.episode,) for each in outcomes]
         unknown, notes, expected = list(scored.unknown), scored.notes, scored.expected
     by_id = {} if isinstance(episodes, Endless) else {episode.id: episode for episode in episodes}

@@ -19,7 +19,7 @@ from pathlib import Path
 from sandbox.calls import Call, Json
 from sandbox.checks.verdict import Failure, TurnVerdict, Verdict
 from sandbox.errors import InputError
-from sandbox.runs.outcome import Outcome
+from sandbox.outcome import Outcome
 from sandbox.runs.record import Header, Outage, Record, Tokens
 
 RUN_FORMAT = 1

@@ -53,12 +53,12 @@ def load(part: str, options: Options) -> Sequence[Item]:
 def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings, options: Options) -> Scored:
     exclusive = checked_mode(options) != "fc"
     items = {episode.id: episode for episode in episodes if isinstance(episode, Item)}
-    verdicts, unknown, replies = [], [], Counter[Path]()
+    outcomes, unknown, replies = [], [], Counter[Path]()
     notes: list[str] = []
     for path, rows in result_files(paths, _row, _SHAPE, notes):
         for dialogue, number, output in rows:
             if item := items.get(f"{dialogue}/{number}"):
-                verdicts.append(played(replace(item, exclusive=exclusive), settings, [output]))
+                outcomes.append(played(replace(item, exclusive=exclusive), settings, [output]))
             elif number % 2 and f"{dialogue}/{number - 1}" in items:
                 replies[path] += 1
             else:
@@ -66,7 +66,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     notes += [
         f"{path}: {count} odd ids are replies to the user, which are not scored." for path, count in replies.items()
     ]
-    return Scored(verdicts, unknown, notes)
+    return Scored(outcomes, unknown, notes)
 
 
 def _row(data: Json) -> tuple[str, int, Json]:

@@ -15,6 +15,7 @@ from sandbox.checks.referee import Referee, RefereedEpisode, unknown_tool
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, Verdict
 from sandbox.episode.base import Turn
 from sandbox.episode.toolset import Toolset
+from sandbox.outcome import Outcome
 from sandbox.rollout import Rollout, Settings
 from sandbox.world.world import Origin, World
 
@@ -151,16 +152,18 @@ def scenarios(wheel: Wheel, category: str, mode: str) -> list[Agentic]:
     return [Agentic(f"{category}/{name}", wheel, category, mode, tuple(each), name) for name, each in asked.items()]
 
 
-def play(episode: Agentic, result: object, settings: Settings, mode: str) -> Verdict:
+def play(episode: Agentic, result: object, settings: Settings, mode: str) -> Outcome:
     """Grade the `result` of one row of a result file. Its calls and the conversations before it do not count."""
     if not (isinstance(result, list) and len(result) == 1 and isinstance(result[0], list)):
         failure = Failure(1, "agentic:inference_error", f"expected a list of one turn, got {str(result)[:200]!r}")
-        return Verdict(episode.id, False, (failure,), total_turns=1, suite=episode.suite, labels=episode.labels)
+        return Outcome(
+            Verdict(episode.id, False, (failure,), total_turns=1, suite=episode.suite, labels=episode.labels)
+        )
     last = next((step for step in reversed(result[0]) if not step_calls(step, mode)), None) or ""
     alone = replace(episode, scenario="")
     rollout = Rollout(alone, settings, referee=_Replaying(alone, settings.rules == "strict"))
     rollout.step(last[0] if isinstance(last, list) else last)
-    return replace(rollout.verdict(), labels=episode.labels)
+    return Outcome(replace(rollout.verdict(), labels=episode.labels))
 
 
 def _holds(words: str, answers: Sequence[str]) -> bool:

@@ -14,6 +14,7 @@ from sandbox.checks.referee import Referee, RefereedEpisode
 from sandbox.checks.verdict import Failure, Verdict
 from sandbox.episode.base import GoldStep, Turn
 from sandbox.episode.toolset import Toolset
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Rollout, Settings
 from sandbox.world.world import Origin, World
 
@@ -101,7 +102,7 @@ def episodes(wheel: Wheel, category: str, mode: str) -> Mapping[str, MultiTurn]:
     return {entry["id"]: MultiTurn(wheel, category, mode, entry, answer["ground_truth"]) for entry, answer in pairs}
 
 
-def play(episode: MultiTurn, result: object, settings: Settings, mode: str) -> Verdict:
+def play(episode: MultiTurn, result: object, settings: Settings, mode: str) -> Outcome:
     """Grade the `result` of one row of a result file: a list of turns, each a list of steps."""
     total = len(episode.expected)
     if not isinstance(result, list) or not all(isinstance(turn, list) for turn in result):
@@ -119,8 +120,10 @@ def play(episode: MultiTurn, result: object, settings: Settings, mode: str) -> V
                 else:
                     words = steps.recorded_text(step).strip() or words
             rollout.step(Reply(text=words))
-        return rollout.verdict()
-    return Verdict(episode.id, False, (failure,), total_turns=total, suite=episode.suite, labels=episode.labels)
+        return outcome_of(rollout)
+    return Outcome(
+        Verdict(episode.id, False, (failure,), total_turns=total, suite=episode.suite, labels=episode.labels)
+    )
 
 
 def _find(wheel: Wheel, category: str, mode: str, episode: str) -> MultiTurn:

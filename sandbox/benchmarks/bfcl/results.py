@@ -8,9 +8,9 @@ from sandbox.benchmarks import Options, Scored
 from sandbox.benchmarks.bfcl import agentic, multi_turn, single
 from sandbox.benchmarks.bfcl.categories import SIZES
 from sandbox.calls import Json
-from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Episode
 from sandbox.errors import InputError
+from sandbox.outcome import Outcome
 from sandbox.reading import read_documents
 from sandbox.rollout import Settings
 
@@ -20,7 +20,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     if settings.noise != "clean" or settings.faults or settings.distractors:
         raise InputError("BFCL's result files were written without noise, faults or distractors. Leave those out.")
     known = {episode.id: episode for episode in episodes}
-    verdicts: list[Verdict] = []
+    outcomes: list[Outcome] = []
     unknown: list[str] = []
     notes: list[str] = []
     guessed: dict[str, int] = {}
@@ -35,15 +35,15 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
         unknown += [name for name, _ in graded if name not in known]
         chosen = replace(options, mode=mode)
         found = [_play(known[name], result, settings, chosen) for name, result in graded if name in known]
-        misnamed = any(failure.kind.endswith("wrong_func_name") for each in found for failure in each.failures)
+        misnamed = any(failure.kind.endswith("wrong_func_name") for each in found for failure in each.verdict.failures)
         if mode == "fc" and misnamed and not options.underscore_to_dot:
             notes.append(f"{file}: some tool names differ. If the model saw `_` for `.`, add --underscore-to-dot.")
-        verdicts += found
+        outcomes += found
     notes += [f"{count} file{'s' * (count > 1)} read as --mode {mode}." for mode, count in guessed.items()]
-    return Scored(verdicts, unknown, notes)
+    return Scored(outcomes, unknown, notes)
 
 
-def _play(episode: Episode, result: Json, settings: Settings, options: Options) -> Verdict:
+def _play(episode: Episode, result: Json, settings: Settings, options: Options) -> Outcome:
     if isinstance(episode, multi_turn.MultiTurn):
         return multi_turn.play(episode, result, settings, str(options.mode))
     if isinstance(episode, agentic.Agentic):

@@ -39,7 +39,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     loaded = [episode for episode in episodes if isinstance(episode, Dialogue)]
     snapshots = {snapshot.id: snapshot for episode in reversed(loaded) for snapshot in episode.snapshots}
     suites = _whole_dialogues(loaded)
-    verdicts, unknown, short, relabelled = [], [], [], []
+    outcomes, unknown, short, relabelled = [], [], [], []
     notes: list[str] = []
     answered = set[tuple[str, bool]]()
     for path, rows in result_files(paths, _row, _SHAPE, notes):
@@ -58,7 +58,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
             if any(answer.label is not None for answer in row.answers) and not _same_labels(row, found):
                 relabelled.append(found.id)
             episode = Dialogue(found.id, found.snapshots, found.whole, manner._replace(exclusive=exclusive))
-            verdicts.append(played(episode, settings, [answer.predict for answer in row.answers] + [""] * lacking))
+            outcomes.append(played(episode, settings, [answer.predict for answer in row.answers] + [""] * lacking))
     if short:
         notes.append(f"These results stop early, and their other turns count as failed: {listed(short)}.")
     if relabelled:
@@ -66,7 +66,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     expected = [each.id for suite in suites if (suite, True) in answered for each in suites[suite]]
     parts = (episode for episode in loaded if (episode.suite, False) in answered)
     expected += dict.fromkeys(snapshot.id for episode in parts for snapshot in episode.snapshots)
-    return Scored(verdicts, unknown, notes, expected)
+    return Scored(outcomes, unknown, notes, expected)
 
 
 def _row(data: Json) -> _Row:

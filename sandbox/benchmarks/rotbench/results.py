@@ -31,7 +31,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     for episode in episodes:
         if isinstance(episode, Case):
             suites[episode.suite].append(episode)
-    verdicts, unknown = [], []
+    outcomes, unknown = [], []
     notes: list[str] = []
     for path, rows in result_files(paths, _row, _SHAPE, notes):
         cases = _answered(path, rows, suites, notes)
@@ -39,9 +39,9 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
             if case is None:
                 unknown.append(f"{path}/{index}" + (f" ({row.question})" if row.question else ""))
             else:
-                verdicts.append(played(replace(case, exclusive=exclusive), settings, [row.output]))
-    answered = dict.fromkeys(verdict.suite for verdict in verdicts)
-    return Scored(verdicts, unknown, notes, [case.id for suite in answered for case in suites[suite]])
+                outcomes.append(played(replace(case, exclusive=exclusive), settings, [row.output]))
+    answered = dict.fromkeys(each.verdict.suite for each in outcomes)
+    return Scored(outcomes, unknown, notes, [case.id for suite in answered for case in suites[suite]])
 
 
 def _row(data: Json) -> _Row:

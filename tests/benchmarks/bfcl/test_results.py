@@ -105,3 +105,14 @@ def test_export_gives_each_question_a_row_and_each_repeat_a_folder(tmp_path):
     bfcl.export([rollout.conversation()] * 2, [rollout.verdict()] * 2, tmp_path, "m")
     scored = bfcl.score(sandbox.load("bfcl/memory_kv"), [tmp_path / "result/m-2"], Settings(), Options())
     assert [each.passed for each in scored.verdicts] == [True] * 30
+
+
+def test_result_files_in_prompt_mode_get_toolaces_summary(conformance, command):
+    folder = conformance / "bfcl/results/Qwen_Qwen3-4B-Instruct-2507/non_live"
+    files = [folder / f"BFCL_v4_{name}_result.json" for name in ("parallel", "irrelevance")]
+    metrics = json.loads(command("score", "bfcl/non_live", *files, "--json")[1])["metrics"]
+    summary, categories = metrics["toolace"], metrics["categories"]
+    assert (summary["ast"], summary["irrelevance"]) == tuple(
+        categories[name]["accuracy"] for name in ("parallel", "irrelevance")
+    )
+    assert summary["ast"] < summary["exec"] <= 1

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sandbox import Verdict
-from sandbox.runs.outcome import Outcome
+from sandbox.outcome import Outcome
 from sandbox.runs.record import Record
 from sandbox.runs.trials import trial_figures
 

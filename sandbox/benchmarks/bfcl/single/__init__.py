@@ -11,6 +11,7 @@ from sandbox.benchmarks.bfcl.single.replies import Recorded
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Episode
+from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Rollout, Settings
 
 CATEGORIES = (
@@ -32,11 +33,11 @@ def load(category: str, wheel: Wheel, options: Options) -> list[SingleTurn]:
     return [SingleTurn(entry.id, wheel, entry, mode, underscored=mode == "fc") for entry in entries(wheel, category)]
 
 
-def play(episode: Episode, result: object, settings: Settings, options: Options) -> Verdict:
+def play(episode: Episode, result: object, settings: Settings, options: Options) -> Outcome:
     """Grade the `result` of one row of a result file. Without a mode, text is taken for prompt mode."""
     assert isinstance(episode, SingleTurn)
     guessed = "prompt" if isinstance(result, str) else "fc"
     mode = "prompt" if episode.configuration else options.mode or guessed
     rollout = Rollout(replace(episode, mode=mode, underscored=options.underscore_to_dot), settings)
     rollout.step(Recorded(result))
-    return rollout.verdict()
+    return outcome_of(rollout)

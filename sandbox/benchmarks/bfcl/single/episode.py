@@ -50,11 +50,10 @@ class SingleTurn(RefereedEpisode):
     @cached_property
     def _turns(self) -> tuple[Turn]:
         wheel, entry = self.wheel, self.entry
+        tools, gold = function_tools(wheel, entry, self.underscored), (gold_step(entry, self.underscored),)
         if self.mode == "fc":
-            messages, tools = entry.messages, function_tools(wheel, entry, self.underscored)
-        else:
-            messages, tools = prompt_messages(wheel, entry, self.id), Toolset()
-        return (Turn(tuple(messages), tools, (gold_step(entry, self.underscored),), executed=False),)
+            return (Turn(tuple(entry.messages), tools, gold, executed=False),)
+        return (Turn(tuple(prompt_messages(wheel, entry, self.id)), Toolset(), gold, executed=False, described=tools),)
 
 
 class _Referee(Referee):

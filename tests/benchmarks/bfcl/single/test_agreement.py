@@ -20,7 +20,7 @@ def test_every_recorded_output_gets_the_official_verdict_and_error(conformance, 
     differing = []
     for row in rows:
         options = Options(mode=row["mode"], underscore_to_dot=row["underscore_to_dot"])
-        verdict = single.play(episodes(row["category"])[row["id"]], row["result"], Settings(), options)
+        verdict = single.play(episodes(row["category"])[row["id"]], row["result"], Settings(), options).verdict
         kinds = [failure.kind for failure in verdict.failures] or [None]
         if (verdict.passed, kinds) != (row["valid"], [row["error_type"]]):
             differing.append((row["model"], str(verdict)))

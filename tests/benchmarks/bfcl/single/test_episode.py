@@ -54,7 +54,7 @@ def test_function_calling_expects_the_name_on_offer(made_up, error):
 def test_a_result_file_has_underscores_only_if_the_option_says_so(made_up, name, underscored):
     options = Options(underscore_to_dot=underscored)
     for result in ([{name: '{"x": 1}'}], f"{name}(x=1)"):
-        assert single.play(made_up([1], mode="fc"), result, Settings(), options).passed == (
+        assert single.play(made_up([1], mode="fc"), result, Settings(), options).verdict.passed == (
             underscored == ("_" in name)
         )
 
@@ -81,8 +81,8 @@ def test_a_result_file_has_underscores_only_if_the_option_says_so(made_up, name,
 def test_strict_irrelevance_needs_words_that_decline(made_up, mode, result, strict):
     episode, options = made_up(category="irrelevance"), Options(mode=mode)
     assert episode.labels == {"kind": ["irrelevance"]}
-    assert single.play(episode, result, Settings(), options).passed
-    assert single.play(episode, result, Settings(rules="strict"), options).passed == strict
+    assert single.play(episode, result, Settings(), options).verdict.passed
+    assert single.play(episode, result, Settings(rules="strict"), options).verdict.passed == strict
 
 
 def test_strict_relevance_needs_a_tool_on_offer(made_up, error):

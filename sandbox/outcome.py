@@ -74,7 +74,9 @@ def _count_calls(counts: Counter[str], gold: Sequence[Call], made: Sequence[Call
 
 
 def _parameters(name: str, turn: Turn) -> dict[str, Json]:
-    parameters: dict[str, Json] = turn.tools.by_name.get(name, {}).get("function", {}).get("parameters") or {}
+    parameters: dict[str, Json] = (turn.described or turn.tools).by_name.get(name, {}).get("function", {}).get(
+        "parameters"
+    ) or {}
     return parameters
 
 
@@ -88,7 +90,7 @@ def _stated(call: Call, turn: Turn) -> dict[str, object]:
 def _corrects_a_name(call: Call, turn: Turn) -> bool:
     """Say whether a call uses a true name where noise offers another."""
     if call.name.startswith(UNOFFERED):
-        return call.name[1:] in turn.tools.by_name
+        return call.name[1:] in (turn.described or turn.tools).by_name
     known = _parameters(call.name, turn).get("properties", {})
     return any(key.startswith(UNOFFERED) and key[1:] in known for key in call.arguments)
 
@@ -97,7 +99,7 @@ def _fits(call: Call, turn: Turn) -> bool:
     from jsonschema import Draft202012Validator
     from referencing import Registry
 
-    if call.name not in turn.tools.by_name:
+    if call.name not in (turn.described or turn.tools).by_name:
         return False
     schema = {"additionalProperties": False, **_parameters(call.name, turn)}
     try:
