@@ -9,7 +9,7 @@ from typing import Protocol, cast
 from sandbox.calls import Json
 from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Episode
-from sandbox.outcome import Outcome, outcome_of
+from sandbox.outcome import Outcome
 from sandbox.rollout import Settings
 
 NAMES = ("bfcl", "hammerbench", "rotbench", "api-bank")

@@ -9,7 +9,6 @@ from sandbox.benchmarks.bfcl.single.episode import SingleTurn
 from sandbox.benchmarks.bfcl.single.prompts import configurations
 from sandbox.benchmarks.bfcl.single.replies import Recorded
 from sandbox.benchmarks.bfcl.wheel import Wheel
-from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Episode
 from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Rollout, Settings
