@@ -37,7 +37,7 @@ def log_water(s: Stage) -> Request:
 def took_vitamin(s: Stage) -> Request:
     names = [each.name for each in s.app("health").medications if each.name.startswith("Vitamin")]
     options = {name: [f"my vitamin {name.split()[1]}", f"my {name}"] for name in names}
-    s.slot("vitamin", options, "Which vitamin?", asks=["which", "name"], vague="one of my vitamins")
+    s.slot("vitamin", options, "Which one?", asks=["which", "name", "medication"], vague="one of my vitamins")
     s.time(first=6, last=8, step=10)
 
     def gold(vitamin: Slot, time: Slot) -> None:

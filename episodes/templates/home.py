@@ -19,7 +19,7 @@ def dim(s: Stage) -> Request:
     def gold(light: Slot, level: Slot) -> None:
         row = s.call("list_home_devices", kind="light").one(room=light, name=name)
         s.call("set_lights", light_ids=[row["id"]], brightness=level)
-        s.mention("light", row)
+        s.mention(name.lower(), row)
 
     say = [
         "(Set|Put) {light} (to|at) [{level}|a different brightness]",
@@ -30,14 +30,13 @@ def dim(s: Stage) -> Request:
     return Request(say, gold, amend=lambda level: gold(light, level), again=["light"], only_by=_LIGHTING)
 
 
-@template("home", follows="light")
+@template("home", follows="lamp")
 def color_it(s: Stage) -> Request:
-    s.require(s.topic.value.get("color"))
     s.slot("color", _COLORS, "Which color?", asks=["color", "colour"], noun="color")
 
     def gold(color: Slot) -> None:
         s.call("set_lights", light_ids=[s.topic["id"]], color=color)
-        s.mention("light", s.topic)
+        s.mention("lamp", s.topic)
 
     say = ["(Make|Turn) (it|that lamp) {color}", "Change its color[ to {color}]", "Switch it to {color}"]
     return Request(say, gold, amend=gold)
