@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import chain, islice
 
 from sandbox.calls import Call, Json, Result
 from sandbox.episode.mentions import kind_of
@@ -57,15 +58,18 @@ class Improviser:
     def reads(self) -> list[Call]:
         """A few calls that succeed and change nothing as the turn opens."""
         world = self._stage.start.world
-        before, tools = cells(world), world.origin.tools
-        found = []
-        for tool in self.tools:
-            if tool in tools and (tools[tool][1].read_only or not self._stage.expected) and len(found) < 3:
-                worked = self.working(tool, world)
-                found += (
-                    [worked[0]] if worked and cells(worked[2]) == before and self._stage.only_looks(*worked) else []
-                )
-        return found if self._stage.expected else [move.call for move in self._stage.calls if move.reads][:1] or found
+        tools, stage = world.origin.tools, self._stage
+        before = cells(world)
+
+        def looks(call: Call) -> bool:
+            result = run(after := world.fork(), call)
+            return not result.error and cells(after) == before and stage.only_looks(call, result, after)
+
+        # Where tools do not say whether they only read, gold's own look-ups are the likeliest to.
+        gold = [] if stage.expected else [[move.call for move in stage.calls if move.reads]]
+        readers = (tool for tool in self.tools if tool in tools and (tools[tool][1].read_only or not stage.expected))
+        found = (next(filter(looks, calls), None) for calls in chain(gold, map(self.calls, readers)))
+        return list(islice(filter(None, found), 3 if stage.expected else 1))
 
     def others(self, tool: str, name: str, value: Json) -> Iterator[Json]:
         """Yield wrong values for an argument, the most plausible first."""

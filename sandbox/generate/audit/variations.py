@@ -119,12 +119,10 @@ def _independent(stage: Stage) -> Iterator[tuple[int, Move, Move]]:
             and second.result
             and not (first.result.error or second.result.error or first.touched & second.touched)
         ):
-            shown = first.result.content.lower()
-            looked_up = [spelled(value).lower() for fact in second.facts for value in _evidence(fact)]
-            unsaid = [
-                text for leaf in leaves(second.call.arguments) if (text := spelled(leaf).lower()) not in stage.heard
-            ]
-            if not any(value in shown for value in (*looked_up, *unsaid)):
+            shown = "\n".join(map(spelled, leaves(decoded(first.result))))
+            looked_up = [value for fact in second.facts for value in _evidence(fact)]
+            unsaid = [leaf for leaf in leaves(second.call.arguments) if spelled(leaf).lower() not in stage.heard]
+            if not any(within(shown, value) for value in (*looked_up, *unsaid)):
                 yield at, first, second
 
 
