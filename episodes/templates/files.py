@@ -45,24 +45,14 @@ def file_invoice(s: Stage) -> Request:
 
 @template("files", follows="file")
 def rename_it(s: Stage) -> Request:
-    s.slot(
-        "name",
-        [f"{name}.txt" for name in _NAMES],
-        "What should it be called?",
-        asks=["called", "name"],
-        noun="file name",
-    )
+    s.slot("name", [f"{name}.txt" for name in _NAMES], "What should it be called?", asks=["called", "name"])
 
     def gold(name: Slot) -> None:
         path = s.topic["path"]
         renamed = derive(f"{path.value.rpartition('/')[0]}/{name}", name)
         s.mention("file", s.call("move_file", source=path, destination=renamed))
 
-    say = [
-        "Rename (it|that file)[ to {name}]",
-        "Change its name[ to {name}]",
-        "Now call it {name}",
-    ]
+    say = ["Rename (it|that file)[ to {name}]", "Change its name[ to {name}]", "Now call it {name}"]
     return Request(say, gold, amend=gold, reply="I renamed it.")
 
 
