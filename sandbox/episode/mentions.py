@@ -30,13 +30,15 @@ _TIME = re.compile(
     r"(?<![\d:.])(\d\d?)(?:[:.](\d\d))?(?::00)? ?([ap])\.?m\b|(?<![\d:.])(\d\d?):(\d\d)(?::\d\d)?(?!\d)"
     r"|(?<![\d:.])(\d\d?) ?(?:o'clock|点)|\b(noon|midday|midnight)\b"
 )
+_RANGE_START = re.compile(r"(?<![\d:.])(\d\d?) ?(?:[-–]|to|until|and) ?(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
 _NUMBER = re.compile(
     r"(?<![a-z\d._])((?<![\d)])-[$€£¥]?)?(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40}(?!\d))(\.\d{1,40})?(?![._]?\d)"
     rf"|\b(?:({'|'.join(_TENS)})(?:[- ]({'|'.join(_SMALL[1:10])}))?|({'|'.join(_SMALL)}))\b"
 )
 _PHONE = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,15}(?!\d)")
 _LIST_MARK = re.compile(r"^[ \t]{0,8}\d\d?[.)] (?=\S)", re.MULTILINE)
-_IS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
+_IS_RANGE_START = re.compile(r"(?<![\d:.])(\d\d?) ?(?:[-–]|to|until|and) ?(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
 _IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?")
 
 
@@ -141,6 +143,8 @@ def _holds_moment(text: str, day: tuple[int, ...] | None, time: tuple[int, int] 
 
 
 def _times(text: str) -> Iterator[tuple[int, int]]:
+    for start, end, half in _RANGE_START.findall(text):  # "3-4pm" starts at 15:00, and "11-1pm" at 11:00
+        yield int(start) % 12 + 12 * ((half == "p") != (int(start) % 12 > int(end) % 12)), 0
     for match in _TIME.finditer(text):
         hour, minute, half, bare_hour, bare_minute, whole, named = match.groups()
         if named:

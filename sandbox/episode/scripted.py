@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 from functools import cached_property, lru_cache
 from typing import Any
@@ -39,7 +40,7 @@ class ScriptedEpisode(Episode):
             self.spec = spec = read_spec(document.data)
         except DataError as error:
             raise self._located(error) from None
-        self.id = spec.id
+        self.id, self._path = spec.id, document.path.absolute()
         labels = {"app": spec.apps, "pattern": spec.patterns or _patterns(spec), "template": spec.templates}
         labels["difficulty"] = (spec.difficulty,) if spec.difficulty else ()
         self.labels = {name: values for name, values in labels.items() if values}
@@ -70,7 +71,8 @@ class ScriptedEpisode(Episode):
         vars(self).pop("script", None)
 
     def __reduce__(self) -> Any:
-        return ScriptedEpisode, (self.document, self.given, self.suite)
+        # Another process may have another working folder, and fixtures are found from the episode's.
+        return ScriptedEpisode, (replace(self.document, path=self._path), self.given, self.suite)
 
     def _located(self, error: DataError) -> InputError:
         return InputError(f"{self.document.where(*error.keys)}: {error}")

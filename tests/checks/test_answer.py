@@ -33,6 +33,8 @@ def asking(answer):
             ["tomorrow at 3pm", "15:00", "Mar 5, 3:00 PM"],
             ["3am", "March 6 at 3pm", "Friday at 3pm", "tomorrow"],
         ),
+        ("15:00", ["3–4pm", "from 3 to 4:30 PM"], ["3-4am", "2-4pm"]),
+        ("11:00", ["11-1pm"], ["11-1am"]),
         ("12:00", ["at noon", "12 p.m."], ["midnight", "12:30"]),
         ("a@example.com", ["<A@example.com>."], ["mira.a@example.com", "a@example.com.au"]),
         ("Osteria Verde", ["osteria  verde's", "*Osteria Verde*"], ["Osteria Verdeggio", "Verde"]),

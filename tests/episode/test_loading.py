@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 
@@ -114,3 +115,16 @@ def test_core_covers_every_app_with_long_and_cross_app_episodes(command):
     tools = [(each.script.origin.tools, [gold.call for turn in each.spec.turns for gold in turn.gold]) for each in core]
     crossing = [called for owners, called in tools if len({owners[name][0] for name in called}) > 1]
     assert (2 * len(long) >= len(core), 3 * len(crossing) >= len(core)) == (True, True)
+
+
+def test_an_unpickled_episode_finds_its_fixture_from_any_folder(tmp_path, samples, episode, monkeypatch):
+    (tmp_path / "bed.yaml").write_text(json.dumps(episode["world"]))
+    (tmp_path / "e.json").write_text(json.dumps(episode | {"world": "bed.yaml"}))
+    monkeypatch.chdir(tmp_path)
+    env = sandbox.make("e.json", apps=[samples / "garden.py"])
+    env.reset()
+    monkeypatch.chdir(samples)
+    assert (
+        "Cactus"
+        in pickle.loads(pickle.dumps(env)).step({"name": "list_plants", "arguments": {}})[0]["messages"][0]["content"]
+    )

@@ -93,7 +93,10 @@ class Stage:
 
     def only_looks(self, call: Call, result: Result, after: World) -> bool:
         """Tell a look-up from a change to uncounted state. Where tools do not say, a look-up repeats its result."""
-        return after.origin.tools[call.name][1].read_only if self.expected else run(after.fork(), call) == result
+        if self.expected:
+            return after.origin.tools[call.name][1].read_only
+        again = after.fork()
+        return all(run(again, call) == result for _ in range(4))
 
     def goes_wrong(self, moves: Sequence[Move]) -> bool:
         """Say whether these moves leave a state that neither gold nor any of its alternatives leaves."""
