@@ -125,7 +125,8 @@ def _fill(disk: "FakeFilesystem", tree: Tree, cwd: str) -> None:
         if text is not None:
             if folders.pop(path, None):
                 folders[parent].remove_entry(name)
-            folders[parent].add_entry(FakeFile(name, stat.S_IFREG | 0o644, text.encode(), disk))
+            content: Any = text.encode()
+            folders[parent].add_entry(FakeFile(name, stat.S_IFREG | 0o644, content, disk))
         elif name and path not in folders:
             folders[path] = FakeDirectory(name, 0o755, disk)
             folders[parent].add_entry(folders[path])

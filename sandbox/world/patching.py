@@ -30,7 +30,7 @@ TEMP = "/tmp"
 TZDATA = str(resources.files("tzdata"))
 Witness = Callable[[str], None]
 
-_RealPath = type(pathlib.Path())
+_RealPath, _RealPurePath = type(pathlib.Path()), pathlib.PurePath
 _TURN = threading.RLock()
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _READS = frozenset({"open", "os.listdir", "os.scandir"})
@@ -113,6 +113,9 @@ def fake_disk(stamp: float, witness: Witness | None = None) -> Iterator[FakeFile
         stack.enter_context(mock.patch("zoneinfo._common.load_tzdata", _open_zone))
         stack.enter_context(mock.patch.object(tempfile, "tempdir", TEMP))
         disk = outer or _watched(stack.enter_context(_patcher()).fs)
+        # A Path that was made earlier is of another class, and would equal none that is made now.
+        for kind in (_RealPath, type(pathlib.Path())):
+            stack.enter_context(mock.patch.object(kind, "__eq__", _same_path))
         stack.enter_context(fenced(witness))
         try:
             _thread.disk, _thread.witness = disk, None
@@ -156,6 +159,10 @@ def with_real_paths(value: Any) -> Any:
     """Copy a value on the fake disk so that it can outlive it, which pyfakefs's own Path objects cannot."""
     with mock.patch.object(type(pathlib.Path()), "__deepcopy__", lambda path, _: _RealPath(str(path)), create=True):
         return copy.deepcopy(value)
+
+
+def _same_path(path: object, other: object) -> bool:
+    return isinstance(other, _RealPurePath) and str(path) == str(other)
 
 
 def wipe(disk: FakeFilesystem) -> None:

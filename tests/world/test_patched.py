@@ -47,6 +47,9 @@ class Diary:
         }
 
     def pages(self):
+        here = Path(str(self.folder))
+        assert here == self.folder and self.folder == here and here in {self.folder} and here != SETTINGS
+        assert (here / "a").is_relative_to(self.folder) and self.folder.is_relative_to(here.parent)
         found = [*self.folder.glob("*.txt"), *self.folder.iterdir(), *self.folder.rglob("*")]
         return [isinstance(self.folder, Path), self.folder.resolve().is_dir(), *(each.read_text() for each in found)]
 
