@@ -10,6 +10,7 @@ from sandbox.episode.base import Episode
 from sandbox.episode.user import Answer, Slot, User
 from sandbox.errors import InputError, ToolError
 from sandbox.formats import parse
+from sandbox.reading import read_csv, read_documents, read_text
 from sandbox.suites import load
 from sandbox.world.app import App
 from sandbox.world.hosted import host
@@ -62,6 +63,9 @@ __all__ = [
     "make",
     "paged",
     "parse",
+    "read_csv",
+    "read_documents",
+    "read_text",
     "run",
     "tool",
 ]

@@ -8,10 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sandbox import InputError
+from sandbox import InputError, read_csv, read_documents, read_text
 from sandbox.apis.sql.connection import Connection, SqlError
+from sandbox.apis.sql.schema import affinity
 from sandbox.apis.sql.syntax import Statement, fold, quote, split
-from sandbox.reading import read_documents, read_table, read_text
 
 MAX_BYTES = 128 << 20
 LOADING_TIME = datetime(2031, 1, 1)
@@ -32,6 +32,8 @@ def build(data: Any, folder: Path) -> Connection:
     for source in sources:
         if isinstance(source, str):
             _add_file(connection, folder / source)
+        elif isinstance(source, dict) and "csv" in source:
+            _add_table(connection, Path(str(source["csv"]).removesuffix(".gz")).stem, source, folder)
         elif isinstance(source, dict) and source.keys() <= {"script", "tables"}:
             if not isinstance(source.get("script", ""), str):
                 raise InputError("`script` holds SQL as text.")
@@ -73,7 +75,7 @@ def _add_file(connection: Connection, path: Path) -> None:
     if suffix.lower() == "sql":
         _add_script(connection, read_text(path), str(path))
     elif suffix.lower() in ("csv", "tsv"):
-        _add_table(connection, name, path)
+        _add_table(connection, name, path.name, path.parent)
     elif suffix.lower() in ("json", "jsonl", "ndjson"):
         found = [document.data for document in read_documents(path)]
         whole = found[0] if len(found) == 1 and suffix.lower() == "json" else found
@@ -96,14 +98,16 @@ def _add_tables(connection: Connection, tables: Any, folder: Path | None, where:
     if not isinstance(tables, dict):
         raise InputError(f"{where}: give a list of rows under each table's name.")
     for name, rows in tables.items():
-        if isinstance(rows, str) and folder is not None:
-            _add_table(connection, name, folder / rows)
+        if isinstance(rows, str | dict) and folder is not None:
+            _add_table(connection, name, rows, folder)
         else:
             _add_rows(connection, name, rows, f"{where}: {name}")
 
 
-def _add_table(connection: Connection, table: str, path: Path) -> None:
-    sheet = read_table(path)
+def _add_table(connection: Connection, table: str, source: Any, folder: Path) -> None:
+    # SQLite keeps dates as text, and its date functions read only ISO ones.
+    sheet = read_csv(source, folder, dated=_text_columns(connection, table))
+    path = sheet.path
     if not _exists(connection, table):
         _create(connection, table, sheet.rows or [dict.fromkeys(sheet.columns)], str(path))
     _insert(connection, table, zip(sheet.lines, sheet.rows, strict=True), f"{path}:")
@@ -112,7 +116,9 @@ def _add_table(connection: Connection, table: str, path: Path) -> None:
 def _add_rows(connection: Connection, table: str, rows: Any, where: str) -> None:
     if not isinstance(rows, list) or not all(isinstance(row, dict) and row for row in rows):
         raise InputError(f"{where}: a table is a list of rows, each a mapping from column to value.")
-    rows = [{column: _cell(value) for column, value in row.items()} for row in rows]
+    worded = {fold(column) for row in rows for column, value in row.items() if isinstance(value, str)}
+    texts = _text_columns(connection, table) if _exists(connection, table) else worded
+    rows = [{column: _cell(value, fold(column) in texts) for column, value in row.items()} for row in rows]
     if not _exists(connection, table):
         if not rows:
             raise InputError(f"{where}: a table with no rows needs a CREATE TABLE in `script`.")
@@ -122,6 +128,11 @@ def _add_rows(connection: Connection, table: str, rows: Any, where: str) -> None
 
 def _exists(connection: Connection, table: str) -> bool:
     return any(fold(name) == fold(table) for (name,) in connection.own("SELECT name FROM sqlite_master"))
+
+
+def _text_columns(connection: Connection, table: str) -> set[str]:
+    columns = connection.own("SELECT name, type FROM pragma_table_info(?)", (table,))
+    return {fold(name) for name, declared in columns if affinity(declared) == "text"}
 
 
 def _create(connection: Connection, table: str, rows: list[dict[str, Any]], where: str) -> None:
@@ -146,7 +157,9 @@ def _insert(connection: Connection, table: str, rows: Iterable[tuple[int, dict[s
     _run(connection, statements, where)
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any, is_text: bool) -> Any:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value) if is_text else value + 0  # a YAML number prints as it was written, and a sum is a plain one
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 

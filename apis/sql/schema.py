@@ -95,7 +95,7 @@ class _Table:
 
     def definition(self, tables: Mapping[str, "_Table"]) -> dict[str, Any]:
         columns = {
-            f"column {fold(name)}": _affinity(declared)
+            f"column {fold(name)}": affinity(declared)
             + " not null" * bool(required and not primary)
             + (f" default {' '.join(words_of(default))}" if default and fold(default) != "null" else "")
             for _, name, declared, required, default, primary, _ in self.info
@@ -139,7 +139,7 @@ class _Table:
             yield "strict"
 
 
-def _affinity(declared: str) -> str:
+def affinity(declared: str) -> str:
     declared = fold(declared) or "blob"
     fallback = "real" if any(part in declared for part in _REALS) else "numeric"
-    return next((affinity for part, affinity in _AFFINITIES if part in declared), fallback)
+    return next((kind for part, kind in _AFFINITIES if part in declared), fallback)

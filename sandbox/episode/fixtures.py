@@ -18,7 +18,7 @@ from sandbox.world.app import App, blueprint
 from sandbox.world.plugins import entry_points
 from sandbox.world.row import describe
 from sandbox.world.store import DataError, Store
-from sandbox.world.table import Table
+from sandbox.world.table import Table, csv_rows
 from sandbox.world.values import Moment
 from sandbox.world.world import DEFAULT_NOW, Origin, load_stores, tools_of, with_needs
 
@@ -155,34 +155,43 @@ def _shared(app: type[App], key: _Identity) -> Mapping[str, Store]:
 
 
 def _load(app: type[App], parts: tuple[_Part, ...]) -> Mapping[str, Store]:
-    data = parts[0].data
-    for part in parts[1:]:
-        data = _overlaid(app, data, part)
+    data: Json = None
+    folders: dict[str, Path] = {}
     try:
-        return load_stores(app, data, parts[0].document.path.parent)
+        for part in parts:
+            data = _overlaid(app, data, folders, part)
+            folders |= dict.fromkeys(part.data if isinstance(part.data, dict) else (), part.document.path.parent)
+        return load_stores(app, data, parts[0].document.path.parent, folders)
     except InputError as error:
         keys = getattr(error, "keys", ())[: None if len(parts) == 1 else 1]
         raise InputError(f"{parts[-1].document.where(*parts[-1].keys, *keys)}: {error}") from None
 
 
-def _overlaid(app: type[App], under: Json, part: _Part) -> Json:
+def _overlaid(app: type[App], under: Json, folders: Mapping[str, Path], part: _Part) -> Json:
     if not (isinstance(under, dict) and isinstance(part.data, dict)):
         return part.data
     merged = under | part.data
     for attribute, over in part.data.items():
         below = under.get(attribute)
         kind, parameters = blueprint(app).stores.get(attribute, (None, ()))
-        if isinstance(over, dict) and isinstance(below, dict):
+        if kind is Table and below is not None and over is not None:
+            table = describe(parameters[0], attribute)
+            layers = (below, folders[attribute]), (over, part.document.path.parent)
+            listed = [
+                row
+                for layer, folder in layers
+                for row in (layer if isinstance(layer, list) else csv_rows(table, layer, folder))
+            ]
+            merged[attribute] = _by_key(listed, table.key)
+        elif isinstance(over, dict) and isinstance(below, dict):
             merged[attribute] = below | over
-        elif isinstance(over, str) and (file := part.document.path.parent / over[:250].replace("\0", "")).is_file():
-            merged[attribute] = str(file.absolute())
-        elif kind is Table and all(
-            isinstance(rows, list) and all(isinstance(row, dict) for row in rows) for rows in (below, over)
-        ):
-            key = describe(parameters[0], attribute).key
-            rows: dict[object, Json] = {}
-            for place, row in enumerate([*(below or ()), *over]):
-                identity = str(row[key]) if key in row else place
-                rows[identity] = rows.get(identity, {}) | row
-            merged[attribute] = list(rows.values())
     return merged
+
+
+def _by_key(listed: list[Json], key: str) -> list[Json]:
+    """Lay each row over an earlier one with the same key."""
+    rows: dict[object, Json] = {}
+    for place, row in enumerate(listed):
+        identity = str(row[key]) if isinstance(row, dict) and key in row else place
+        rows[identity] = rows[identity] | row if identity in rows else row
+    return list(rows.values())

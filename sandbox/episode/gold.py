@@ -18,6 +18,7 @@ from sandbox.episode.toolset import Toolset
 from sandbox.episode.user import SCRIPTED, Slot
 from sandbox.episode.values import Fact, Resolver, TextRule, form_of, mappings, sources_of
 from sandbox.errors import suggest
+from sandbox.formats import plain_arguments
 from sandbox.world.store import Change, DataError
 from sandbox.world.world import World
 
@@ -143,9 +144,13 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
     resolver.slots_used.clear()
     known = len(resolver.facts)
     call = Call(gold.call, {name: resolver.resolve(value) for name, value in gold.arguments.items()})
+    try:
+        arguments = plain_arguments(call.arguments)
+    except ValueError as error:
+        raise DataError(f'calls "{gold.call}" as no agent could: {error}', "with") from None
     given = set(leaves(call.arguments))
     resolver.facts.extend(Fact(value, codes[value]) for value in leaves(call.arguments) if value in codes)
-    outcome = world.call(call.name, json.loads(json.dumps(call.arguments)))
+    outcome = world.call(call.name, arguments)
     result = json.loads(outcome.content)
     if outcome.error and not gold.fails:
         raise DataError(f'calls "{gold.call}", which fails: {result["error"]["message"]}')
@@ -153,7 +158,6 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
         raise DataError(f'expects "{gold.call}" to fail, and it succeeds.', "fails")
     if gold.name:
         resolver.results[gold.name] = (call, result)
-        resolver.slots_behind[gold.name] = tuple(resolver.slots_used)
         resolver.slots_behind[gold.name] = tuple(resolver.slots_used)
     for value in leaves(result):
         if isinstance(value, str) and value not in given and _is_code(value):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from sandbox import limits
 from sandbox.calls import Call, Json
 from sandbox.episode.mentions import holds, kind_of, leaves, spelled, words
 from sandbox.errors import suggest
@@ -68,15 +69,15 @@ class Resolver:
     texts: list[TextRule] = field(default_factory=list)
     slots_used: list[str] = field(default_factory=list)
     slots_behind: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """The slots that each of this turn's results needed, and so whatever is looked up in it needs too."""
-    slots_behind: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The slots that each of this turn's results was found with. Whatever uses that result needs them too."""
+    characters: int = 0
 
     def resolve(self, value: Json) -> Json:
         if isinstance(value, list):
             return [self.resolve(part) for part in value]
         if not isinstance(value, dict):
-            return value
+            # A number from YAML remembers its spelling, and a sum does not.
+            return value + 0 if isinstance(value, int | float) and not isinstance(value, bool) else value
         match form_of(value):
             case "$ref":
                 found = self.follow(value["$ref"])
@@ -112,8 +113,14 @@ class Resolver:
             hint = suggest(name, self.results) or f" Give an earlier gold call `as: {name}`."
             raise DataError(f'refers to "{path}", but no earlier result is named "{name}".{hint}')
         self.slots_used.extend(self.slots_behind.get(name, ()))
-        self.slots_used.extend(self.slots_behind.get(name, ()))
-        return _follow(self.results[name][1], steps, str(path))
+        return self._counted(_follow(self.results[name][1], steps, str(path)))
+
+    def _counted(self, value: Json) -> Json:
+        """Count a value that is used again, since a short reference can stand for a long one."""
+        self.characters += len(str(value))
+        if self.characters > limits.GOLD_CHARACTERS:
+            raise DataError(f"refers to over {limits.GOLD_CHARACTERS:,} characters in all. Refer to smaller parts.")
+        return value
 
     def _slot(self, name: Json) -> Json:
         if not isinstance(name, str) or name not in self.slots:
@@ -121,7 +128,7 @@ class Resolver:
         if any(form_of(part) == "$slot" for part in mappings(self.slots[name])):
             raise DataError(f'has a slot, "{name}", whose value is made of slots.')
         self.slots_used.append(name)
-        return self.resolve(self.slots[name])
+        return self.resolve(self._counted(self.slots[name]))
 
     def _derived(self, form: Json) -> Json:
         value = self.resolve(form["$value"])

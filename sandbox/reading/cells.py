@@ -42,11 +42,16 @@ def typed_columns(
     dates: str | None,
     decimal: str | None,
     text: Collection[str],
+    dated: Collection[str],
     *,
     plain_csv: bool,
 ) -> dict[str, list[Any]]:
     """Return each column's values: numbers, booleans, ISO dates or text, with None for an empty cell."""
-    readings = {name: {} if name in text else _readings(cells) for name, cells in columns.items()}
+    text, dated = ({name.lower() for name in names} for names in (text, dated))
+    readings = {
+        name: {} if name.lower() in text else _readings(cells, only_dates=name.lower() in dated)
+        for name, cells in columns.items()
+    }
     evident = {next(iter(found)) for found in readings.values() if len(found) == 1}
     typed = {}
     for name, cells in columns.items():
@@ -72,17 +77,19 @@ def typed_columns(
 
 def _ambiguous(name: str, cell: str, way: str, one: object, other: object) -> str:
     fix = (
-        'Write numbers without thousands separators, or give decimal="." or decimal=",".'
+        'Write numbers without thousands separators, or name the file as {csv: PATH, decimal: ","} (or ".").'
         if way == "."
-        else 'Write dates as YYYY-MM-DD, or give dates="dmy" or dates="mdy".'
+        else "Write dates as YYYY-MM-DD, or name the file as {csv: PATH, dates: dmy} (or mdy)."
     )
     return f"{shown(cell)} in column {shown(name)} could be {one} or {other}. {fix}"
 
 
-def _readings(cells: list[str]) -> Readings:
+def _readings(cells: list[str], *, only_dates: bool) -> Readings:
     present = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
     if not present:
         return {}
+    if only_dates:
+        return _under(present, ("dmy", "mdy"), _date)
     if all(cell.lower() in ("true", "false") for cell in present):
         return {"bool": {cell: cell.lower() == "true" for cell in present}}
     numbers = _under(present, ".,", _number)

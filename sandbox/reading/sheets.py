@@ -24,6 +24,7 @@ _SAMPLE = 60
 class Sheet:
     """A table from a file. Iterating over it gives its rows."""
 
+    path: Path
     columns: tuple[str, ...]
     rows: list[dict[str, Any]]
     """Every row has every column. An empty cell is None."""
@@ -45,12 +46,30 @@ class _Record(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
 
+def read_csv(source: object, folder: Path, *, text: Collection[str] = (), dated: Collection[str] = ()) -> Sheet:
+    """Read a table that a world names: by its path, or as `{csv: PATH, dates: dmy, decimal: ","}`.
+
+    Args:
+        source: The path or the mapping.
+        folder: Where a relative path starts.
+        text: Columns to leave as they are written.
+        dated: Columns to leave as they are written, unless they hold dates.
+    """
+    options = dict(source) if isinstance(source, dict) else {"csv": source}
+    path = options.pop("csv", None)
+    if not isinstance(path, str) or not options.keys() <= {"dates", "decimal"}:
+        forms = 'a list of rows, the path of a CSV file, or {csv: PATH, dates: dmy, decimal: ","}'
+        raise InputError(f"a table is {forms}, not {str(source)[:80]}.")
+    return read_table(folder / path, text=text, dated=dated, **options)
+
+
 def read_table(
     path: Path,
     *,
     dates: Literal["dmy", "mdy"] | None = None,
     decimal: Literal[",", "."] | None = None,
     text: Collection[str] = (),
+    dated: Collection[str] = (),
 ) -> Sheet:
     """Read a CSV or TSV file. A column becomes numbers, booleans or ISO dates only if all of its cells can.
 
@@ -58,7 +77,8 @@ def read_table(
         path: The file.
         dates: The order in dates like 01/02/2024, for a file that does not show it.
         decimal: The decimal mark, for a file that does not show it.
-        text: Columns to leave as they are written.
+        text: As for `read_csv`.
+        dated: As for `read_csv`.
     """
     if dates not in (None, "dmy", "mdy") or decimal not in (None, ",", "."):
         raise InputError(f'{path}: dates takes "dmy" or "mdy", and decimal takes "," or ".".')
@@ -76,12 +96,12 @@ def read_table(
             raise Fault(body[-1].line, "the last row is a total, not a record. Remove it, or move it up if it is one.")
         cells = _columns(header, body, delimiter, source.endswith("\n"))
         lines = tuple(record.line for record in body)
-        columns = typed_columns(cells, lines, dates, decimal, text, plain_csv=delimiter == ",")
+        columns = typed_columns(cells, lines, dates, decimal, text, dated, plain_csv=delimiter == ",")
     except Fault as fault:
         raise InputError(f"{path}:{fault.line}: {fault.cause}") from None
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     title = "\n".join(" ".join(filter(None, record.cells)) for record in records[:top])
-    return Sheet(tuple(columns), rows, lines, title)
+    return Sheet(path, tuple(columns), rows, lines, title)
 
 
 def _records(source: str, delimiter: str) -> Iterator[_Record]:

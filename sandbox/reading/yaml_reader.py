@@ -20,6 +20,23 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _MERGE = object()
 
 
+class _Written:
+    """A number that prints as it was written, so that a field of text gets `1.10` and not `1.1`."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class _WrittenInt(_Written, int):
+    pass
+
+
+class _WrittenFloat(_Written, float):
+    pass
+
+
 @dataclass(slots=True)
 class _Node:
     value: Any
@@ -148,12 +165,20 @@ def _scalar(event: Any, line: int, is_key: bool) -> Any:
         raise _bad_tag(tag, line)
     try:
         if kind == "int":
-            return integer(text, 0)
+            return _as_written(integer(text, 0), text)
         if kind == "float":
-            return finite(text)
+            return _as_written(finite(text), text)
     except ValueError as error:
         raise Fault(line, str(error)) from None
     return text if kind is None else text[0] in "tT" if kind == "bool" else None
+
+
+def _as_written(number: float, text: str) -> float:
+    if str(number) == text:
+        return number
+    written = _WrittenInt(number) if isinstance(number, int) else _WrittenFloat(number)
+    written.text = text
+    return written
 
 
 def _bad_tag(tag: str, line: int) -> Fault:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict
 from typing_extensions import TypeAliasType
@@ -71,6 +71,11 @@ class RowType:
     uncounted: frozenset[str]
     """The fields whose change is not a write."""
 
+    @property
+    def texts(self) -> list[str]:
+        """The fields that hold text, whatever it looks like."""
+        return [name for name, info in self.row.model_fields.items() if _is_text(info.annotation)]
+
 
 @lru_cache(maxsize=1024)
 def describe(row: type[Row], name: str) -> RowType:
@@ -94,6 +99,15 @@ def describe(row: type[Row], name: str) -> RowType:
     noun = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", row.__name__).lower()
     uncounted = frozenset(field for field, how in compare.items() if how in (Compare.IGNORED, Compare.INCIDENTAL))
     return RowType(row, Shape(name, kind, refs, compare, row.incidental), key, noun, uncounted)
+
+
+def _is_text(annotation: Any) -> bool:
+    parts = get_args(annotation)
+    if get_origin(annotation) is Annotated:
+        return _is_text(parts[0])
+    if get_origin(annotation) is Literal:
+        return all(isinstance(part, str | None) for part in parts)
+    return all(part is type(None) or _is_text(part) for part in parts) if parts else annotation is str
 
 
 def _markers(annotation: Any, within: tuple[type, ...]) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """Tables: a base shared by every rollout, under a small overlay that is also the diff."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, cast
 
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 
 from sandbox.calls import Json
 from sandbox.errors import ToolError, suggest
+from sandbox.reading import Sheet, read_csv
 from sandbox.world.row import Row, RowType, describe
 from sandbox.world.store import Change, DataError, Shape, Store
 
@@ -121,14 +123,19 @@ class Table(_Rows[R]):
         rows = _row_type(name, parameters)
         if not rows.key:
             raise TypeError(f"{rows.row.__name__} needs a field of type Id or Key to be kept in a Table.")
-        if isinstance(data, str):
-            from sandbox.reading import read_table
+        if isinstance(data, list | None):
+            return cls._of(rows, data or ())
+        sheet = csv_rows(rows, data, folder)
+        try:
+            return cls._of(rows, sheet.rows)
+        except DataError as error:
+            raise DataError(f"{sheet.path}:{sheet.lines[int(error.keys[0])]}: {error}") from None
 
-            data = read_table(folder / data).rows
-        if not isinstance(data, list | None):
-            raise DataError(f"{name} must be a list of rows, or the path of a CSV file.")
+    @classmethod
+    def _of(cls, rows: RowType, data: Iterable[Json]) -> Self:
+        name = rows.shape.name
         base: dict[str, R] = {}
-        for index, fields in enumerate(data or ()):
+        for index, fields in enumerate(data):
             if rows.shape.kind and isinstance(fields, dict) and rows.key not in fields:
                 fields = {rows.key: _id(rows, index + 1), **fields}
             row = cast(R, _validated(rows, fields, index))
@@ -223,6 +230,14 @@ class Single(_Rows[R]):
         return self._update("", fields)
 
 
+def csv_rows(rows: RowType, source: Json, folder: Path) -> Sheet:
+    """Read a table's CSV file. An empty cell leaves its field at the default, and an empty id is issued."""
+    sheet = read_csv(source, folder, text=rows.texts)
+    needed = {name for name, info in rows.row.model_fields.items() if info.is_required()} - {rows.key}
+    filled = [{name: cell for name, cell in row.items() if cell is not None or name in needed} for row in sheet]
+    return replace(sheet, rows=filled)
+
+
 def _id(rows: RowType, number: int) -> str:
     return f"{rows.noun.replace(' ', '_')}_{number}"
 
@@ -241,7 +256,7 @@ def _validated(rows: RowType, fields: Json, *keys: int) -> Row:
         field = ".".join(map(str, error["loc"]))
         if error["type"] == "extra_forbidden":
             cause = f'has no field "{field}".{suggest(field, rows.row.model_fields)}'
-        elif error["type"] == "missing":
+        elif error["type"] == "missing" or (field and error["input"] is None):
             cause = f'needs the field "{field}".'
         else:
             cause = f"has a bad {field or 'value'}, {str(error['input'])[:80]!r}: {error['msg']}."

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_type_hints, overload
 
@@ -130,6 +131,10 @@ def _tidy(schema: Json, definitions: dict[str, Json], within: tuple[str, ...]) -
         if len(options) == 1:
             del schema["anyOf"]
             return _tidy(options[0] | schema, definitions, within)
+    types = {option.get("type") for option in schema.get("anyOf", [schema]) if isinstance(option.get("type"), str)}
+    if isinstance(schema.get("default"), str) and types - {"null"} == {"number"}:
+        with suppress(ValueError):
+            schema["default"] = float(schema["default"])  # pydantic writes a Decimal as text
     for key, value in schema.items():
         if key == "properties":
             schema[key] = {name: _tidy(part, definitions, within) for name, part in value.items()}

@@ -150,8 +150,10 @@ def tools_of(apps: Iterable[type[App]]) -> dict[str, tuple[str, Tool]]:
     return tools
 
 
-def load_stores(app: type[App], data: Json, folder: Path) -> dict[str, Store]:
-    """Build one app's starting state from its part of a world's data."""
+def load_stores(
+    app: type[App], data: Json, folder: Path, folders: Mapping[str, Path] | None = None
+) -> dict[str, Store]:
+    """Build one app's starting state from its part of a world's data. `folders` is for stores written elsewhere."""
     kinds = blueprint(app).stores
     data = {} if data is None else data
     if not isinstance(data, dict):
@@ -162,8 +164,9 @@ def load_stores(app: type[App], data: Json, folder: Path) -> dict[str, Store]:
             raise DataError(cause + suggest(attribute, kinds), attribute)
     stores: dict[str, Store] = {}
     for attribute, (kind, parameters) in kinds.items():
+        start = (folders or {}).get(attribute, folder)
         try:
-            stores[attribute] = kind.load(f"{app.name}.{attribute}", data.get(attribute), folder, *parameters)
+            stores[attribute] = kind.load(f"{app.name}.{attribute}", data.get(attribute), start, *parameters)
         except InputError as error:
             raise DataError(str(error), attribute, *getattr(error, "keys", ())) from None
     _check_references(stores)

@@ -71,8 +71,8 @@ def test_the_rest_of_the_file_settles_a_doubtful_number(saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a;b\nx;7\ny;1.234\n", ':3: "1.234" in column "b" could be 1.234 or 1234.*decimal='),
-        ("a,b\nx,01/02/2024\n", ':2: "01/02/2024" .* 2024-02-01 or 2024-01-02.*dates='),
+        ("a;b\nx;7\ny;1.234\n", ':3: "1.234" in column "b" could be 1.234 or 1234.*decimal: '),
+        ("a,b\nx,01/02/2024\n", ':2: "01/02/2024" .* 2024-02-01 or 2024-01-02.*dates: '),
         ("a,b\nx,y,z\nx,y,z\n", ":2: this row has 3 cells"),
         ("a,b,c\n1,2,3\n4,5", ":3: this row has 2 of the 3"),
         ('a,b\n1,"x\n2,y\n', ":2: the quotes"),
