@@ -37,8 +37,7 @@ _NUMBER = re.compile(
 )
 _PHONE = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,15}(?!\d)")
 _LIST_MARK = re.compile(r"^[ \t]{0,8}\d\d?[.)] (?=\S)", re.MULTILINE)
-_IS_RANGE_START = re.compile(r"(?<![\d:.])(\d\d?) ?(?:[-–]|to|until|and) ?(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
+_IS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
 _IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?")
 
 
