@@ -1,6 +1,7 @@
 """An in-memory SQLite connection that runs untrusted statements within limits."""
 
 import math
+import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from sandbox import ToolError
+from sandbox.apis.sql.expansion import MAX_EXPANSION, Stored, stored
 from sandbox.apis.sql.functions import Functions
 from sandbox.apis.sql.guard import STEPS_PER_TICK, WATCHER, Guard, Mode
 from sandbox.apis.sql.syntax import Statement, quote
@@ -21,6 +23,9 @@ MAX_COLUMNS = 500
 LENGTHS = (1_000, 5_000, 25_000, 125_000)
 WORK = 3_000_000_000
 WORK_PER_BYTE = 1_000
+
+_AS = re.compile(r"\bas\b", re.IGNORECASE)
+_ONLY_STORED = re.compile(r"create\s+(view|trigger)\s", re.IGNORECASE)
 
 Key = tuple[Any, ...]
 
@@ -50,6 +55,8 @@ class Connection:
         self.guard = Guard()
         self.touched: dict[tuple[str, Key], None] = {}
         """The table and key of each row that the watching triggers have seen."""
+        self._stored: Stored | None = None
+        self._room = 0
         # A cached statement would skip the authorizer, and carry its step count from one call to the next.
         self._raw = raw = sqlite3.connect(
             ":memory:", isolation_level=None, check_same_thread=False, cached_statements=0
@@ -111,28 +118,52 @@ class Connection:
             outcomes.clear()
             unlimited = self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
             self.guard.mode, self.guard.steps = mode, (WORK + WORK_PER_BYTE * size) // longest
+            self._room = MAX_EXPANSION
             try:
                 outcomes.extend(map(self._execute, statements))
+                self._definitions()  # no call may leave a schema that cannot be compiled
                 return outcomes
             except (sqlite3.Error, ValueError, OverflowError, MemoryError) as error:
                 if not isinstance(error, sqlite3.DataError | MemoryError):
-                    raise SqlError(self._cause(error), len(outcomes)) from None
+                    raise SqlError(self._cause(error), min(len(outcomes), len(statements) - 1)) from None
             finally:
                 self.guard.mode = None
                 self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, unlimited)
             if not self._raw.in_transaction:
                 break
             self.own("ROLLBACK TO attempt")
+            self._stored = None
         raise SqlError(f"a value or row would be over {LENGTHS[-1]:,} bytes", len(outcomes))
 
     def finish(self, keep: bool) -> None:
         if self._raw.in_transaction:
             self.own("COMMIT" if keep else "ROLLBACK")
         self.touched.clear()
+        if self.guard.redefined and not keep:
+            self._stored = None
         self.guard.redefined = False
+
+    def _definitions(self) -> Stored:
+        if self._stored is None:
+            mode, self.guard.mode = self.guard.mode, None
+            longest = self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1 << 30)
+            rows = self.own("SELECT type, name, sql FROM main.sqlite_master WHERE sql NOT NULL AND type != 'index'")
+            self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
+            self.guard.mode = mode
+            self._stored = stored(tuple(row for row in rows if row[0] != "table" or _AS.search(row[2])))
+            # Reading the schema again and again is work too. The first reading is free, as forks repeat it.
+            self._room -= self._stored.total * self.guard.redefined // 4
+        return self._stored
 
     def _execute(self, statement: Statement) -> Outcome:
         self.guard.next_statement()
+        if self.guard.mode == "load":
+            self._room = MAX_EXPANSION
+        if not _ONLY_STORED.match(statement.text):
+            known = self._definitions()
+            self._room -= known.growth(statement.text, self._room)
+        if statement.verb in ("create", "alter", "drop"):
+            self._stored = None
         cursor = self._raw.cursor()
         rows: list[dict[str, Any]] = []
         truncated, size = False, 0

@@ -41,6 +41,8 @@ def build(data: Any, folder: Path) -> Connection:
             _add_tables(connection, source.get("tables", {}), folder, "tables")
         else:
             raise InputError(f"a database is {_FORMS}, not {str(source)[:80]}.")
+    connection.run([], "load", LOADING_TIME)  # which checks that the schema of a SQLite file can be compiled
+    connection.finish(keep=True)
     return connection
 
 

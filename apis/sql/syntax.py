@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 _TOKEN = re.compile(
-    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']++|'')*+'?|"(?:[^"]++|"")*+"?|`(?:[^`]++|``)*+`?|\[[^\]]*+\]?|\w+|\S""",
+    r"""--[^\n]*|/\*.*?(?:\*/|\Z)|'(?:[^']++|'')*+'?|"(?:[^"]++|"")*+"?|`(?:[^`]++|``)*+`?|\[[^\]]*+\]?"""
+    r"|(?:[\w$]|[^\0-\x7f\ufeff])(?:[\w$]|[^\0-\x7f])*+|\S",
     re.DOTALL,
 )
 _TRIGGER = re.compile(r"create (temp |temporary )?trigger ")
@@ -53,6 +54,18 @@ def words_of(sql: str) -> list[str]:
     """Return the tokens without comments, the case of words, or the quotes of names."""
     tokens = (token[0] for token in _tokens(sql))
     return [token if token[0] == "'" else fold(token[1:-1] if token[0] in '"`[' else token) for token in tokens]
+
+
+def tokens_of(sql: str) -> list[str]:
+    """Return the tokens in lower case. A quoted name is `"` and the name, and a string is `'` and its text."""
+    return [_unquoted(fold(token[0])) for token in _tokens(sql) if token[0] != "\ufeff"]
+
+
+def _unquoted(token: str) -> str:
+    mark = token[0]
+    if mark not in "'\"`[":
+        return token
+    return ("'" if mark == "'" else '"') + (token[1:-1] if mark == "[" else token[1:-1].replace(mark * 2, mark))
 
 
 def _tokens(sql: str) -> Iterator[re.Match[str]]:
