@@ -32,6 +32,6 @@ def test_it_replays_core_from_a_wheel_and_from_git_beside_other_folders_of_the_s
         run(programs / "pip", "uninstall", "-y", "toolcall-sandbox", cwd=home)
         run(programs / "pip", "install", package, cwd=home)
         for folder in (home, source):
-            assert "accuracy" in run(programs / "python", "-m", "sandbox", "replay", "core", cwd=folder)
+            assert " passed" in run(programs / "python", "-m", "sandbox", "replay", "core", cwd=folder)
         assert "3 of 3 passed" in run(programs / "sandbox", "replay", "generated/test", "--limit", "3", cwd=home)
         assert len(list(programs.parent.glob("lib/*/site-packages/sandbox/py.typed"))) == 1

@@ -21,8 +21,12 @@ def show_grades(
     as_json: bool,
     metrics: Mapping[str, Json] | None = None,
     extra: Mapping[str, Json] | None = None,
+    brief: bool = False,
 ) -> None:
-    """Print verdicts and figures. `metrics` are added to the figures, and `extra` to the JSON object."""
+    """Print verdicts and figures. `metrics` are added to the figures, and `extra` to the JSON object.
+
+    `brief` leaves out the general figures, which say nothing about gold.
+    """
     figures = metrics_of(outcomes) | dict(metrics or {})
     passed = sum(outcome.verdict.passed for outcome in outcomes)
     found = benchmark(outcomes[0].verdict.suite) if outcomes else None
@@ -45,7 +49,7 @@ def show_grades(
     show_failures([(name, each.verdict.failures) for name, each in zip(names, failed, strict=True)])
     if not found:
         _show_apps(outcomes)
-    show_metrics(figures)
+    show_metrics({"by_noise": figures.get("by_noise", {})} if brief and not found else figures)
     under = f", under {basis['rules']} rules, on {basis['data']}" if basis else ""
     say(f"{passed} of {len(outcomes)} passed{under}", "bold red" if failed else "bold green")
 

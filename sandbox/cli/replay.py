@@ -37,5 +37,5 @@ def replay(
                 if file:
                     print(json.dumps(outcome.conversation, ensure_ascii=False), file=file)
                 outcomes.append(replace(outcome, conversation=None) if file else outcome)
-    show_grades(outcomes, settings[0].rules, selection.options, as_json=as_json)
+    show_grades(outcomes, settings[0].rules, selection.options, as_json=as_json, brief=True)
     return int(not all(outcome.verdict.passed for outcome in outcomes))
