@@ -121,12 +121,16 @@ def test_a_group_with_a_pass_and_a_failure_moves_the_weights():
     assert not trainer.model.lm_head.weight.equal(before)
 
 
-def test_an_endless_suite_trains():
-    tasks = Tasks("generated/train", noise="all")
-    gold = gold_model("generated/train", itertools.islice(tasks.rows(), 2))
-    trainer = tiny_trainer(tasks, tasks.dataset(), gold, max_steps=2, shuffle_dataset=False)
+def test_an_endless_suite_trains_and_pays_gold():
+    tasks = Tasks("generated/train", noise="all", stop_on_failure=True)
+    trainer = tiny_trainer(tasks, tasks.dataset(), silence, max_steps=2, shuffle_dataset=False)
+    tokenizer = trainer.processing_class  # Tools by name alone keep the two steps short.
+    tokenizer.chat_template = tokenizer.chat_template.replace("tool | tojson", "tool.function.name")
     trainer.train()
-    assert [log["reward"] for log in trainer.state.log_history[:2]] == [1, 1]
+    assert [log["reward"] for log in trainer.state.log_history[:2]] == [0, 0]
+    rows = list(tasks.dataset().take(3))
+    trainer = tiny_trainer(tasks, tasks.dataset(), gold_model("generated/train", rows))
+    assert tasks.reward(**tasks.rollout_func([row["prompt"] for row in rows], trainer)) == [1, 1, 1]
 
 
 def test_a_prompt_that_is_too_long_costs_a_warning_and_not_the_run():
