@@ -102,7 +102,7 @@ class Chat:
 
 def _for_template(message: Message) -> Message:
     """Return a message of OpenAI's shape as templates take it. They would quote arguments that are JSON text again."""
-    shaped = message | {"content": message.get("content") or ""}
+    shaped: Message = message | {"content": message.get("content") or ""}
     if calls := message.get("tool_calls"):
         shaped["tool_calls"] = [call | {"function": dict(call["function"])} for call in calls]
         for call in shaped["tool_calls"]:

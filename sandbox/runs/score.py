@@ -47,6 +47,7 @@ def score_files(
     outcomes: list[Outcome] = []
     keys: list[tuple[object, ...]] = []
     unknown: list[str] = []
+    reworded: list[str] = []
     notes: Sequence[str] = ()
     expected: Sequence[str] | None = None
     rules = {Settings(**flags).rules} if theirs else set()
@@ -72,13 +73,19 @@ def score_files(
         if outcome.conversation:
             kept = {name: document.data[name] for name in ("trial", "outage") if name in document.data}
             outcome = replace(outcome, conversation={**outcome.conversation, **kept})
+        if _first_words(document.data["messages"]) not in (None, _first_words(rollout.opening())):
+            reworded.append(wanted)
         outcomes.append(outcome)
+        episode.release()
         keys.append((wanted, rollout.settings, rollout.seed, str(document.data.get("trial", 1))))
         rules.add(rollout.settings.rules)
         advance("")
     if not outcomes:
         cause = f"none of its ids is among these episodes: {', '.join(unknown[:5])}" if unknown else "it has no results"
         raise InputError(f"{', '.join(map(str, paths))}: {cause}.")
+    if reworded:
+        cause = "open with other words than their episodes, which may have changed since they were recorded"
+        notes = [*notes, f"{len(reworded)} conversations {cause}: {', '.join(reworded[:10])}."]
     graded = {outcome.verdict.episode for outcome in outcomes}
     repeated = dict.fromkeys(str(key[0]) for key, count in Counter(keys).items() if count > 1)
     missing = [each for each in expected or by_id if each not in graded]
@@ -109,6 +116,10 @@ def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[
         if message.get("role") in ("assistant", "model"):
             prompted = prompted - 1 if prompted else _assistants(rollout.step(message))
     return rollout
+
+
+def _first_words(messages: Sequence[Message]) -> Json:
+    return next((message.get("content") for message in messages if message.get("role") == "user"), None)
 
 
 def _assistants(messages: Sequence[Message]) -> int:

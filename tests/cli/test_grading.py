@@ -115,3 +115,8 @@ def test_tools_are_listed_and_exported(command):
     assert "find_contacts" in command("tools", "contacts")[1]
     for style, key in {"openai": "function", "anthropic": "input_schema", "mcp": "inputSchema"}.items():
         assert key in json.loads(command("tools", "contacts", "--format", style)[1])[0]
+
+
+def test_a_conversation_on_an_episode_that_has_changed_is_pointed_out(score, stored):
+    assert score(stored)[2] == ""
+    assert "may have changed" in score([json.dumps(stored[0]).replace("water the fern", "feed the cat")])[2]

@@ -50,7 +50,10 @@ def _turn(record: Record, index: int) -> dict[str, Json]:
     messages = [message for turn, message in record.transcript if turn == index]
     counts = record.outcome.counts
     # Where nothing runs the agent acts once, and any earlier assistant messages are the episode's own history.
-    given = len(messages) - graded if counts.get("call_turns") and not counts.get("executed_turns") else 0
+    matched = not counts.get("executed_turns") and (
+        counts.get("call_turns") or all(each["role"] != "tool" for each in messages)
+    )
+    given = len(messages) - graded if matched else 0
     lines = [_Line(message=each) for each in messages[:given]] + _lines(messages[given:], tools)
     _add_gold(lines, record.gold[index])
     failures = [_failure(kind, message) for turn, kind, message in mistakes(record) if turn == index + 1]
