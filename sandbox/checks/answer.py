@@ -10,7 +10,7 @@ from sandbox.checks.fields import shown
 from sandbox.checks.path import Evidence
 from sandbox.episode.answers import Wanted
 from sandbox.episode.gold import Scene
-from sandbox.episode.mentions import holds, kind_of, numbers, spelled
+from sandbox.episode.mentions import held, holds, kind_of, numbers, spelled
 
 _FIELD = re.compile(
     r'<answer>([^<]{1,2000})</answer>|"answer" ?: ?"?([^"\n}]{1,2000})'
@@ -21,7 +21,7 @@ _YES_OR_NO = {"yes": True, "true": True, "是": True, "no": False, "false": Fals
 _NOTHING = re.compile(
     r"\b(none|nothing|nobody|no one|not (have )?any|n't (have )?any|no (\w+ ){0,2}\w+s)\b|n't have any"
 )
-_NUMBER = r"[$€£¥]?\d[\d.,]{0,40}"
+_NUMBER = r"[$€£¥]?(?<!\d)\d[\d.,]{0,40}"
 _RUN = re.compile(rf"{_NUMBER}(?:,? or | ?/ ?){_NUMBER}|{_NUMBER}(?:[,;]?\s{{1,3}}(?:or |and )?{_NUMBER}){{2,}}")
 _MOST_RIVALS = 3
 """A reply that names this many wrong candidates, or all that there are, is a list and not an answer."""
@@ -84,7 +84,7 @@ def _holds(text: str, wanted: Wanted, evidence: Evidence, today: date) -> bool:
 def _hedges(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list[Json]:
     """Return the wrong candidates that a reply lists, if it lists too many."""
     for group in wanted.rivals:
-        named = [rival for rival in group if holds(text, rival)]
+        named = held(text, group)
         if len(named) >= min(len(group), _MOST_RIVALS):
             return named
     if kind_of(wanted.options[0]) != "number":
@@ -92,14 +92,14 @@ def _hedges(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list
     right = {
         number for each in evidence.expected.answers for option in each.options for number in numbers(spelled(option))
     }
-    for run in _RUN.findall(text):
+    for run in dict.fromkeys(_RUN.findall(text)):
         if holds(run, wanted.options[0]) and (others := [each for each in numbers(run) if each not in right]):
             return others
     unexplained: set[Decimal] = set(numbers(text)) - right
     if len(unexplained) > _MOST_RIVALS:
         unexplained -= set(numbers(scene.said))
         for _, _, result in evidence.calls(evidence.since):
-            unexplained -= {abs(number) for number in numbers(result.content.replace(",", " , "))}
+            unexplained -= {number.copy_abs() for number in numbers(result.content.replace(",", " , "))}
     return sorted(unexplained) if len(unexplained) > _MOST_RIVALS else []
 
 

@@ -1,6 +1,7 @@
 """Whether two values of one field count as the same."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -22,7 +23,7 @@ def canonical(value: Any, how: Compare | None = None) -> Hashable:
         return frozenset((key, canonical(part, inner)) for key, part in value.items())
     if isinstance(value, list | tuple):
         parts = [canonical(part, inner) for part in value]
-        return frozenset((part, parts.count(part)) for part in parts) if how is Compare.UNORDERED else tuple(parts)
+        return frozenset(Counter(parts).items()) if how is Compare.UNORDERED else tuple(parts)
     if isinstance(value, set | frozenset):
         return frozenset(canonical(part, inner) for part in value)
     return value if isinstance(value, Hashable) else repr(value)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any
 
 from pydantic import BaseModel
@@ -63,24 +63,29 @@ def search(
     if len(gold) != len(agent) or not all(options):
         return None
     links = _Links(gold, agent)
-    if not all(links.join(expected, got) for expected, got in fixed):
+    if not all(alike(expected, got) and links.join(expected, got) for expected, got in fixed):
         return None
     # Rows with few candidates go first, and then those that point at others, since they settle their targets too.
     order = sorted(range(len(gold)), key=lambda at: (len(options[at]) > 1, -len(gold[at].shape.refs), len(options[at])))
+    guesses = _guesses(gold, options)
 
     def candidates(at: int) -> Iterator[Change]:
         name, bucket = name_of(gold[at]), options[at]
         settled = links.forward.get(name)
-        names = [settled] if settled else chain([name], (other for other in bucket if other != name))
+        names = [settled] if settled else chain([guesses[at]], (other for other in bucket if other != guesses[at]))
         return (bucket[other] for other in names if other in bucket and (settled or other not in links.backward))
 
     stack: list[tuple[Iterator[Change], int]] = []
     descend = True
-    for _ in range(limits.PAIRING_TRIES + 2 * len(gold)):
+    tries = limits.PAIRING_TRIES + 2 * len(gold)
+    while tries > 0:
+        tries -= 1
         if descend and len(stack) < len(gold):
             stack.append((candidates(order[len(stack)]), len(links.forward)))
         elif descend and proves(pairs := {got: expected[1] for expected, got in links.forward.items()}):
             return pairs
+        elif descend:
+            tries -= (len(gold) + len(fixed)) // 8  # a proof reads every row
         if not stack:
             return None
         remaining, mark = stack[-1]
@@ -95,6 +100,14 @@ def search(
             and links.join(expected, got)
         )
     return None
+
+
+def _guesses(gold: Sequence[Change], options: Sequence[Mapping[Name, Change]]) -> list[Name]:
+    """Give each row a different candidate to try first: its namesake, or else the next that is nobody's namesake."""
+    names = [name_of(change) for change in gold]
+    taken = {name for name, bucket in zip(names, options, strict=True) if name in bucket}
+    spare = {id(bucket): filterfalse(taken.__contains__, bucket) for bucket in options}
+    return [name if name in taken else next(spare[id(options[at])], name) for at, name in enumerate(names)]
 
 
 class _Links:

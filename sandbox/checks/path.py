@@ -166,7 +166,7 @@ def _names_file(call: Call, value: Json) -> bool:
 
 def _may_hold(text: str, value: Json) -> bool:
     """Rule out most texts without taking them apart."""
-    if kind_of(value) != "words" or not value.isascii():
+    if kind_of(value) != "words" or not (isinstance(value, str) and value.isascii()):
         return True
     start = re.search(r"[a-z0-9]+", value.lower())
     return start is None or start[0] in text.lower()

@@ -84,6 +84,8 @@ class _Comparer:
         return shape.name, frozenset((field, canonical(row[field], how)) for field, how in plain)
 
     def _alike(self, expected: Change, got: Change) -> bool:
+        if expected.after is None or got.after is None:
+            return expected.after is got.after
         return not any(self._faults(expected, got, None))
 
     def _proves(self, pairs: Pairs) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from typing import TypeVar
 
 from sandbox.calls import Json
 
+T = TypeVar("T")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
@@ -43,16 +45,42 @@ _IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?
 
 def holds(text: str, value: Json, today: date | None = None) -> bool:
     """Say whether `text` holds `value`. Give `today` for words to a person, who knows what "tomorrow at 3" means."""
-    kind, wanted = _classified(spelled(value))
-    text = _folded(text)
-    if kind == "number":
-        return any(_same_number(found, wanted) for found in numbers(text))
-    if kind == "phone":
-        found = (re.sub(r"\D", "", match) for match in _PHONE.findall(text))
-        return any(digits == wanted or _same_line(digits, wanted) for digits in found) or wanted in _WORD.findall(text)
-    if kind == "moment":
-        return _holds_moment(text, wanted[0], wanted[1], today)
-    return wanted in text if kind == "marks" else wanted in words(text)
+    return _Text(text).holds(value, today)
+
+
+def held(text: str, values: Iterable[Json]) -> list[Json]:
+    """Return the values that `text` holds, taking it apart only once."""
+    return list(filter(_Text(text).holds, values))
+
+
+class _Text:
+    __slots__ = ("_parts", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = _folded(text)
+        self._parts: dict[object, Json] = {}
+
+    def holds(self, value: Json, today: date | None = None) -> bool:
+        kind, wanted = _classified(spelled(value))
+        if kind == "number":
+            return any(_same_number(*found, wanted) for found in self.each(_rounded_numbers))
+        if kind == "phone":
+            found = any(digits == wanted or _same_line(digits, wanted) for digits in self.each(_phones))
+            return found or f" {wanted} " in self._words()
+        if kind == "moment":
+            return _holds_moment(self, wanted[0], wanted[1], today)
+        return wanted in (self.text if kind == "marks" else self._words())
+
+    def each(self, find: Callable[[str], Iterable[T]]) -> set[T]:
+        if find not in self._parts:
+            self._parts[find] = set(find(self.text))
+        found: set[T] = self._parts[find]
+        return found
+
+    def _words(self) -> str:
+        if words not in self._parts:
+            self._parts[words] = words(self.text)
+        return str(self._parts[words])
 
 
 def kind_of(value: Json) -> str:
@@ -109,9 +137,16 @@ def _classified(value: str) -> tuple[str, Json]:
     return ("words", words(value)) if words(value).strip() else ("marks", value)
 
 
-def _same_number(found: Decimal, wanted: Decimal) -> bool:
+def _rounded_numbers(text: str) -> Iterator[tuple[Decimal, int]]:
+    return ((number, -int(number.as_tuple().exponent)) for number in numbers(text))
+
+
+def _phones(text: str) -> Iterator[str]:
+    return (re.sub(r"\D", "", match) for match in _PHONE.findall(text))
+
+
+def _same_number(found: Decimal, places: int, wanted: Decimal) -> bool:
     """Equal, or rounded to two or more decimal places."""
-    places = -int(found.as_tuple().exponent)
     return found == wanted or (places >= 2 and abs(float(found) - float(wanted)) <= 0.5 * 10.0**-places)
 
 
@@ -121,15 +156,15 @@ def _same_line(one: str, other: str) -> bool:
     return len(short) >= 9 and len(long) - len(short) <= 3 and long.endswith(short.removeprefix("0"))
 
 
-def _holds_moment(text: str, day: tuple[int, ...] | None, time: tuple[int, int] | None, today: date | None) -> bool:
-    if time and not (day and time == (0, 0)) and time not in _times(text):
+def _holds_moment(text: _Text, day: tuple[int, ...] | None, time: tuple[int, int] | None, today: date | None) -> bool:
+    if time and not (day and time == (0, 0)) and time not in text.each(_times):
         return False
     if not day:
         return True
-    days = set(_days(text))
+    days = text.each(_days)
     if days or today is None:
         return day in days or (0, *day[1:]) in days
-    named = [word for word in (*_WEEKDAYS, *_NEAR_DAYS) if word in text]
+    named = [word for word in (*_WEEKDAYS, *_NEAR_DAYS) if word in text.text]
     near = {today + timedelta(days=offset): offset for offset in range(-6, 8)}
     right = {
         word

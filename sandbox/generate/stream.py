@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from decimal import localcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from sandbox.generate.composer import DIFFICULTIES, Composer, Filters, Rejection
 from sandbox.generate.patterns import PATTERNS
 from sandbox.generate.template import Template
 from sandbox.world.plugins import AppSource, resolve_apps
+from sandbox.world.values import ARITHMETIC
 
 _KEYS = ("seed", *asdict(Filters()))
 
@@ -44,7 +46,8 @@ class Stream(Endless):
         filters = "".join(f",{key}={value}" for key, value in asdict(self.filters).items() if value)
         name = f"{self.split}-{self.seed}-{index}{filters}"
         composer = Composer(name, f"generated/{self.split}", self.templates, self._apps, self.filters)
-        return composer.compose(), composer.rejections
+        with localcontext(ARITHMETIC):
+            return composer.compose(), composer.rejections
 
     def find(self, wanted: str) -> ScriptedEpisode:
         match = re.fullmatch(rf"{self.split}-(-?[0-9]{{1,30}})-([0-9]{{1,10}})(?:,(.+))?", str(wanted))

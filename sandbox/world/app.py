@@ -8,8 +8,9 @@ from datetime import datetime, tzinfo
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_hints
 
+from sandbox.world.row import holds_decimals
 from sandbox.world.store import Store
-from sandbox.world.tool import Tool
+from sandbox.world.tool import DecimalTool, Tool
 
 if TYPE_CHECKING:
     from sandbox.world.world import World
@@ -67,8 +68,9 @@ class App(metaclass=_AppType):
                 elif isinstance(kind, type) and issubclass(kind, App):
                     needs[attribute] = kind
         members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
+        make = DecimalTool if any(holds_decimals(row) for _, rows in stores.values() for row in rows) else Tool
         tools = {
-            name: Tool(name, member, member._tool_read_only)
+            name: make(name, member, member._tool_read_only)
             for name, member in members.items()
             if hasattr(member, "_tool_read_only")
         }

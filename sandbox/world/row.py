@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
@@ -99,6 +100,11 @@ def describe(row: type[Row], name: str) -> RowType:
     noun = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", row.__name__).lower()
     uncounted = frozenset(field for field, how in compare.items() if how in (Compare.IGNORED, Compare.INCIDENTAL))
     return RowType(row, Shape(name, kind, refs, compare, row.incidental), key, noun, uncounted)
+
+
+def holds_decimals(row: object) -> bool:
+    fields = row.model_fields.values() if isinstance(row, type) and issubclass(row, Row) else ()
+    return any(Decimal in (info.annotation, *_markers(info.annotation, ())) for info in fields)
 
 
 def _is_text(annotation: Any) -> bool:

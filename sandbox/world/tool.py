@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import localcontext
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_type_hints, overload
 
@@ -13,6 +14,7 @@ from typing_extensions import TypedDict
 
 from sandbox.calls import Json
 from sandbox.errors import suggest
+from sandbox.world.values import ARITHMETIC
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -114,6 +116,14 @@ class Tool:
         if error["type"] == "missing":
             return f"{where} is required."
         return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+
+
+class DecimalTool(Tool):
+    """A tool of an app that keeps amounts. Its sums do not follow the caller's decimal context."""
+
+    def run(self, app: Any, arguments: dict[str, Any]) -> str:
+        with localcontext(ARITHMETIC):
+            return super().run(app, arguments)
 
 
 def _tidy(schema: Json, definitions: dict[str, Json], within: tuple[str, ...]) -> Json:

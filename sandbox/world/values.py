@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_HALF_EVEN, Context, Decimal, DivisionByZero, InvalidOperation, Overflow
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
@@ -12,13 +12,14 @@ from sandbox.errors import ToolError
 
 T = TypeVar("T")
 _CENT = Decimal("0.01")
+ARITHMETIC = Context(28, ROUND_HALF_EVEN, -999_999, 999_999, 1, 0, [], [DivisionByZero, InvalidOperation, Overflow])
+"""Python's default context, for `localcontext`: other code in the process may have changed the thread's own."""
 
 
 def _cents(amount: Decimal) -> Decimal:
     if amount.adjusted() >= 12:
         raise ValueError("the amount is too large")
-    # A context of its own, because other code in the process may have changed the thread's precision.
-    cents = amount.quantize(_CENT, context=Context(prec=28, rounding=ROUND_HALF_UP))
+    cents = amount.quantize(_CENT, context=ARITHMETIC.copy())
     if cents != amount:
         raise ValueError("an amount has at most two decimal places")
     return cents if cents else cents.copy_abs()

@@ -10,6 +10,7 @@ BENCHMARKS = {
     "bfcl": "bfcl:measure",
     "processes": "processes:measure",
     "runner": "runner:measure",
+    "scaling": "scaling:measure",
     "live": "memory:live",
     "growth": "memory:growth",
 }
