@@ -59,6 +59,7 @@ class TokenRollout:
             raise InputError(f"max_length is a number of tokens, 1 or more, not {max_length!r}.")
         self.env, self._chat, self._max_length = env.fork(), chat, max_length
         self.segments: list[Segment] = []
+        self._continues = False
         self.reward = 0.0
         """What the finished turns have earned. A turn that is stopped midway was never checked, and earns nothing."""
         self.ending: Literal["finished", "cut_off", "too_long"] | None = None
