@@ -115,7 +115,8 @@ def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episo
 def _documents(path: Path) -> Iterator[Document]:
     """Yield a file's episodes, or those of a folder, where fixtures may lie beside them."""
     if not path.is_dir():
-        for document in read_documents(path):
+        # All are read first: broken syntax can cut a document short, and is then the cause to name.
+        for document in list(read_documents(path)):
             yield from document.items() if isinstance(document.data, list) else [document]
         return
     for entry in sorted(path.iterdir()):

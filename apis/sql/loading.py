@@ -169,5 +169,6 @@ def _run(connection: Connection, statements: list[Statement], where: str) -> Non
     try:
         connection.run(statements, "load", LOADING_TIME)
     except SqlError as error:
-        raise InputError(f"{where}{statements[error.index].line}: {error}.") from None
+        fix = " Replace the no-break spaces (U+00A0) with ordinary ones." * ("\xa0" in str(error))
+        raise InputError(f"{where}{statements[error.index].line}: {error}.{fix}") from None
     connection.finish(keep=True)

@@ -10,6 +10,7 @@ from sandbox.episode.values import TextRule
 from sandbox.world.store import Change, Compare, Shape
 
 _CLOSEST_AMONG = 50
+_CLOSEST_IN_ALL = 5000
 
 
 class Comparison(NamedTuple):
@@ -133,7 +134,8 @@ class _Comparer:
         def distance(at: int) -> int:
             return sum(1 for _ in self._faults(expected, bucket[at], pairs))
 
-        return bucket.pop(min(range(min(len(bucket), _CLOSEST_AMONG)), key=distance))
+        among = min(len(bucket), _CLOSEST_AMONG, 1 + _CLOSEST_IN_ALL // len(self.gold))
+        return bucket.pop(min(range(among), key=distance))
 
     def _differences(self, pairs: Pairs) -> Iterator[str]:
         # An unpaired row's id must not pass for gold's id of the same spelling.

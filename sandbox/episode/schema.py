@@ -89,7 +89,8 @@ def check_format(data: Json, what: str) -> None:
         raise DataError(f"{what} is a mapping of keys to values, not {type(data).__name__}.")
     if data.get("format", FORMAT) != FORMAT:
         cause = f"this release reads format {FORMAT}, and {what} has format {data['format']!r}."
-        raise DataError(f"{cause} A later format needs a later toolcall-sandbox.", "format")
+        fix = "A later format needs a later toolcall-sandbox."
+        raise DataError(f"{cause} {fix if isinstance(data['format'], int) else 'Write it as a bare number.'}", "format")
 
 
 def read_spec(data: Json) -> EpisodeSpec:

@@ -47,9 +47,9 @@ def typed_columns(
     plain_csv: bool,
 ) -> dict[str, list[Any]]:
     """Return each column's values: numbers, booleans, ISO dates or text, with None for an empty cell."""
-    text, dated = ({name.lower() for name in names} for names in (text, dated))
+    text, dated = (set(map(column_key, names)) for names in (text, dated))
     readings = {
-        name: {} if name.lower() in text else _readings(cells, only_dates=name.lower() in dated)
+        name: {} if column_key(name) in text else _readings(cells, only_dates=column_key(name) in dated)
         for name, cells in columns.items()
     }
     evident = {next(iter(found)) for found in readings.values() if len(found) == 1}
@@ -73,6 +73,11 @@ def typed_columns(
             values = found[settled.pop()]
         typed[name] = [values.get(cell) for cell in cells]
     return typed
+
+
+def column_key(name: str) -> str:
+    """Return what `Due date` and `due_date` share."""
+    return "_".join(name.lower().replace("-", " ").split())
 
 
 def _ambiguous(name: str, cell: str, way: str, one: object, other: object) -> str:

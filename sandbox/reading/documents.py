@@ -1,6 +1,7 @@
 """The documents in a YAML, JSON or JSON Lines file, each able to say where its parts stand."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -26,11 +27,12 @@ class Document:
     def where(self, *keys: str | int) -> str:
         """Return `file:line` of the deepest node on a key path. It reads the text again, so keep it for errors."""
         depth, line = -1, self.line
-        for path, at in self._lines():
-            if len(path) > depth and path == keys[: len(path)]:
-                depth, line = len(path), at
-                if depth == len(keys):
-                    break
+        with suppress(Fault):  # the text may be broken just past this document
+            for path, at in self._lines():
+                if len(path) > depth and path == keys[: len(path)]:
+                    depth, line = len(path), at
+                    if depth == len(keys):
+                        break
         return f"{self.path}:{line}"
 
     def items(self) -> Iterator["Document"]:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from sandbox.calls import Json
 from sandbox.errors import ToolError, suggest
-from sandbox.reading import Sheet, read_csv
+from sandbox.reading import Sheet, column_key, read_csv
 from sandbox.world.row import Row, RowType, describe
 from sandbox.world.store import Change, DataError, Shape, Store
 
@@ -233,8 +233,13 @@ class Single(_Rows[R]):
 def csv_rows(rows: RowType, source: Json, folder: Path) -> Sheet:
     """Read a table's CSV file. An empty cell leaves its field at the default, and an empty id is issued."""
     sheet = read_csv(source, folder, text=rows.texts)
+    known = {column_key(name): name for name in rows.row.model_fields if name not in sheet.columns}
+    fields = {column: known.pop(column_key(column), column) for column in sheet.columns}
     needed = {name for name, info in rows.row.model_fields.items() if info.is_required()} - {rows.key}
-    filled = [{name: cell for name, cell in row.items() if cell is not None or name in needed} for row in sheet]
+    filled = [
+        {fields[name]: cell for name, cell in row.items() if cell is not None or fields[name] in needed}
+        for row in sheet
+    ]
     return replace(sheet, rows=filled)
 
 
@@ -259,5 +264,6 @@ def _validated(rows: RowType, fields: Json, *keys: int) -> Row:
         elif error["type"] == "missing" or (field and error["input"] is None):
             cause = f'needs the field "{field}".'
         else:
-            cause = f"has a bad {field or 'value'}, {str(error['input'])[:80]!r}: {error['msg']}."
+            why = error["msg"].removeprefix("Value error, ")
+            cause = f"has a bad {field or 'value'}, {str(error['input'])[:80]!r}: {why}."
         raise DataError(f"a row of {rows.shape.name} {cause}", *keys, *error["loc"]) from None

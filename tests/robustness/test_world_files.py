@@ -121,3 +121,27 @@ def test_yaml_text_that_looks_like_a_number_stays_as_written(start, text):
 def test_a_default_amount_is_a_number_in_the_schema(start):
     properties = start("{}").conversation()["tools"][0]["function"]["parameters"]["properties"]
     assert (properties["under"]["default"], properties["over"]["default"]) == (2.5, 1)
+
+
+def test_a_header_may_be_written_for_people(start):
+    env = start("{stock: {parts: parts.csv}}", parts="ID,Code,WEIGHT\n7,1.10,2\n")
+    assert [(row["id"], row["code"], row["weight"]) for row in result(env, "list_parts")] == [("7", "1.10", 2)]
+    with pytest.raises(InputError, match='no field "CODE"'):
+        start("{stock: {parts: parts.csv}}", parts="Code,CODE\na,b\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("format:\xa01\nid: a\n", "no-break spaces"),
+        ("format: '1'\nid: a\n", "a bare number"),
+        (
+            "{format: 1, id: a, apps: sql, world: {sql: {database: {script: CREATE\xa0TABLE t (a)}}}, turns: [user: Hi]}",
+            "no-break spaces",
+        ),
+    ],
+)
+def test_pasted_text_gets_its_real_cause(tmp_path, text, cause):
+    (tmp_path / "a.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=cause):
+        sandbox.load(tmp_path / "a.yaml")
