@@ -1,7 +1,6 @@
 """Bringing records back from wherever they are played, so that one process keeps them."""
 
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Callable, Sequence
@@ -104,19 +103,11 @@ class _Shares:
     def __call__(self, index: int) -> None:
         pipe = self.pipes[index]
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and says when to stop
-        threading.Thread(target=_end_with_the_parent, daemon=True).start()
         try:
             self.player.play(self.shares[index], pipe.send, pipe.poll)
         except BaseException:
             pipe.send(None)
             raise
-
-
-def _end_with_the_parent() -> None:
-    """After `kill -9`, a worker left behind would go on paying for answers that nobody keeps."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _in_processes(

@@ -1,5 +1,8 @@
 """Spreading numbered jobs over local processes, with the results in order."""
 
+import multiprocessing
+import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -32,6 +35,14 @@ class Processes:
 def _receive(job: Callable[[int], Any]) -> None:
     global _job
     _job = job
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+
+
+def _end_with_the_parent() -> None:
+    """After `kill -9`, a worker left behind would wait for ever, or go on paying for answers that nobody keeps."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(index: int) -> Any:
