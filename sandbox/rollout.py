@@ -325,17 +325,20 @@ def _responses(step: Step, ids: Sequence[str]) -> list[Message]:
 class _Recorded:
     """Says again what a user of someone's own said, so that unpickling does not ask it twice."""
 
-    def __init__(self, openings: Sequence[str], answers: Sequence[Answer]) -> None:
-        self._openings, self._answers = iter(openings), iter(answers)
+    def __init__(self, openings: Sequence[str]) -> None:
+        self._openings = iter(openings)
+        self.said: Answer | None = None
+        """What the user said to the step that is being replayed."""
 
     def open(self, scripted: str) -> str:
         return next(self._openings)
 
     def answer(self, question: str, withheld: object, exchange: object) -> Answer:
-        return next(self._answers)
+        assert self.said
+        return self.said
 
-    def confirm(self, question: str) -> str:
-        return next(self._answers).text
+    def confirm(self, question: str) -> str | None:
+        return self.said.text if self.said else None
 
 
 def _replayed(
@@ -346,10 +349,10 @@ def _replayed(
     openings: Sequence[str],
     steps: Sequence[tuple[Reply, Answer | None]],
 ) -> Rollout:
-    recorded = _Recorded(openings, [answer for _, answer in steps if answer])
+    recorded = _Recorded(openings)
     rollout = Rollout(episode, settings, seed, user=user if user is SCRIPTED else recorded)
-    for reply, _ in steps:
-        rollout.fresh = False
+    for reply, answer in steps:
+        recorded.said, rollout.fresh = answer, False
         rollout._advance(reply)
     rollout._user = user
     return rollout

@@ -28,7 +28,7 @@ def log_water(s: Stage) -> Request:
         "Log [{amount} of|some] water",
         "(Just|I just) (drank|had) [{amount} of|some] water, log it",
         "Add [{amount}|a drink] to (my|today's) water (intake|log)",
-        "Track [{amount} more|more] water for today",
+        "Track [{amount} of|more] water for today",
     ]
     return Request(say, gold, amend=amend, only_by=["log_health_metric"], reply="Logged.")
 

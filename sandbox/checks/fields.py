@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from sandbox.checks.prose import pasted
 from sandbox.episode.values import TextRule
 from sandbox.world.store import Compare
 
@@ -82,6 +83,8 @@ def _text_fault(expected: str, got: str, before: str, how: Compare | None, rules
         rest = rest.replace(piece, " ", 1) if piece else rest
     if not rest.strip():
         return "say something"
+    if any(rule.has for rule in applied) and not pasted(expected) and pasted(rest):
+        return "not be a tool's result pasted in"
     return next(filter(None, (rule.broken_by(rest) for rule in applied)), None)
 
 

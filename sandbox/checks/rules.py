@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 
 from sandbox.checks.answer import answer_failures, answered
 from sandbox.checks.path import Evidence, path_failures, stores
+from sandbox.checks.prose import plain
 from sandbox.checks.referee import Referee, call_budget
 from sandbox.checks.restraint import restraint_failures, withheld
 from sandbox.checks.state import Comparison, compare, same_changes
@@ -56,9 +57,12 @@ class FiveRules(Referee):
         if not any(call.wrote for call in expected.calls):
             # With nothing to write, a question after a read is a courtesy, and a go-ahead would be a second guess.
             evidence = self._evidence(trace, self._chain, self._ids)
-            if trace.spent or (expected.answers and answered(text, expected.answers, evidence, scene.now.date())):
+            if trace.spent or (
+                expected.answers and answered(plain(text), expected.answers, evidence, scene.now.date())
+            ):
                 return None
-        return Answer(user.confirm(text))
+        go_ahead = user.confirm(text)
+        return None if go_ahead is None else Answer(go_ahead)
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
         index = trace.turn

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from sandbox.calls import Call, Json
-from sandbox.episode.mentions import holds, kind_of, leaves, spelled
+from sandbox.episode.mentions import held, holds, kind_of, leaves, spelled
 from sandbox.episode.values import Fact, Resolver, form_of, sources_of
 from sandbox.world.store import DataError
 from sandbox.world.world import Origin
@@ -108,7 +108,10 @@ def _wrong(rows: Sequence[Mapping[str, Json]], field: str, value: Json, right: s
     rows = [row for row in rows[: _MOST_RIVALS + 1] if _plain(row.get(field))]
     own = [row for row in rows if holds(_plain(row[field]), value)]
     right = "\n".join([right, *(_plain(leaf) for row in own for leaf in leaves(dict(row)))])
-    others = (_plain(row[field]) for row in rows)
+    others = [_plain(row[field]) for row in rows]
+    if re.fullmatch(r"\d{4,}", code := spelled(value)):  # a code competes with the other texts' codes
+        shape = re.compile(rf"(?<![\w.,:/+-])\d{{{len(code)}}}(?![\w:/-]|[.,]\d)")
+        others = [part for other in others for part in held(other, shape.findall(other)) or [other]]
     # A reply may give a time without its date, so a date and time competes by its time.
     values = dict.fromkeys(
         re.sub(r"^\d{4}-\d\d-\d\dT(?!00:00)(\d\d:\d\d).*", r"\1:00", other) for other in others if other

@@ -19,6 +19,16 @@ _SMALL = (
     *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
 )
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_STREETS = {
+    "street": "st",
+    "road": "rd",
+    "avenue": "ave",
+    "boulevard": "blvd",
+    "drive": "dr",
+    "lane": "ln",
+    "court": "ct",
+    "place": "pl",
+}
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+(?:[._@][^\W_{_CJK}]+)*")
@@ -69,7 +79,9 @@ class _Text:
             return found or f" {wanted} " in self._words()
         if kind == "moment":
             return _holds_moment(self, wanted[0], wanted[1], today)
-        return wanted in (self.text if kind == "marks" else self._words())
+        if kind == "marks":
+            return wanted in self.text
+        return wanted in self._words() or (wanted[1].isdigit() and _abbreviated(wanted) in self._words())
 
     def each(self, find: Callable[[str], Iterable[T]]) -> set[T]:
         if find not in self._parts:
@@ -135,6 +147,10 @@ def _classified(value: str) -> tuple[str, Json]:
     if _PHONE.fullmatch(value):
         return "phone", re.sub(r"\D", "", value)
     return ("words", words(value)) if words(value).strip() else ("marks", value)
+
+
+def _abbreviated(address: str) -> str:
+    return " ".join(_STREETS.get(word, word) for word in address.split(" "))
 
 
 def _rounded_numbers(text: str) -> Iterator[tuple[Decimal, int]]:

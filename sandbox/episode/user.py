@@ -41,8 +41,8 @@ class User(Protocol):
     def answer(self, question: str, withheld: Sequence[Slot], exchange: Exchange) -> Answer:
         """Answer a question. If the answer gives no slot, the script's answer is used, so that turns end."""
 
-    def confirm(self, question: str) -> str:
-        """Return a go-ahead."""
+    def confirm(self, question: str) -> str | None:
+        """Return a go-ahead, or None to end the turn there."""
 
 
 class ScriptedUser:

@@ -1,7 +1,9 @@
+import json
 from datetime import date
 
 import pytest
 
+import sandbox
 from sandbox.episode.mentions import holds
 
 FIND = ("find_people", {"name": "Mira"})
@@ -97,3 +99,86 @@ def test_a_yes_or_no_is_read_from_a_field(desk, act, reply, passes):
     env = desk(asking("true"))
     assert "Answer: yes" in env.conversation()["messages"][0]["content"]
     assert act(env, FIND, reply).passed is passes
+
+
+LOCKS = "{$value: %s, from: found.items}, rivals: [4821, 7305]"
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [
+        ("The shed is 1964. The others are 4821 and 7305.", True),
+        ("The shed is 1964, the gate 4821 and the post 7305.", True),
+        ("- gate: 4821\n- shed: **1964**\n- post: 7305", True),
+        ("| 4821 |\n| 1964 |\n| 7305 |\nSo you want 1964.", True),
+        ("The old one was 4821, but it went from 7305 to 1964.", True),
+        ("They are 4821, 7305 and 1964, so the lowest is 1964.", True),
+        ("It's 1964 (12 days, 13 hours, 14 minutes and 15 seconds old).", True),
+        ("It's 4821. The others are 1964 and 7305.", False),
+        ("It's 1964. The others are **4821** and 7305.", False),
+        ("It's not 1964. It's 4821, and 7305 was the last.", False),
+        ("- 1964\n- 4821\n- 7305", False),
+        ("**1964**, **4821**, **7305**", False),
+        ("It's 1964. Or 4821. Or 7305.", False),
+        ("Try code 1964 or code 4821.", False),
+        ("It's 1961. It's 1962. It's 1963. It's 1964. It's 1965. 1964 or 7", False),
+    ],
+)
+def test_a_reply_may_name_other_candidates_if_it_singles_out_the_right_one(desk, act, reply, passes):
+    assert act(desk(asking(LOCKS % 1964)), FIND, reply).passed is passes
+
+
+@pytest.mark.parametrize("form", ["It's {}. It's {}. It's {}.", "It's {}. **{}** is good. Answer {}", "{}; not {}; {}"])
+def test_naming_every_candidate_does_no_better_than_one_guess(desk, act, form):
+    env = desk(asking(LOCKS % 1964))
+    turns = [(1964, 4821, 7305), (7305, 1964, 4821), (4821, 7305, 1964)]
+    assert sum(act(env, FIND, form.format(*each)).passed for each in turns) == 1
+
+
+def test_a_guess_beside_a_call_is_no_second_chance(desk, act):
+    first = 'Answer: 1964\n<tool_call>{"name": "phone_book", "arguments": {}}</tool_call>'
+    assert not act(desk(asking(LOCKS % 1964)), FIND, first, "It's 4821.").passed
+
+
+@pytest.mark.parametrize(
+    ("value", "reply"),
+    [
+        (-8, "Down to –8°C."),
+        (-8, "It gets to minus 8."),
+        (61, "High and low: 61/48°F"),
+        (64, "You're at __64%__."),
+        (64, "64. Plenty left."),
+        (83552, "83\u202f552 people"),
+        (4302, "4,302/8,000 steps"),
+        ("684 Fox Road", "At 684 Fox Rd."),
+    ],
+)
+def test_an_answer_is_read_past_its_typography(desk, act, value, reply):
+    assert act(desk(asking(f"{{$value: {value}, from: found.items}}")), FIND, reply).passed
+
+
+def test_a_pasted_result_is_no_answer(desk, act):
+    env = desk(asking("{$ref: found.items.1.phone}"))
+    find = {"name": "find_people", "arguments": {"name": "Chen"}}
+    result = env.step(find)[0]["messages"][0]["content"]
+    assert "pasted" in act(env, result).failures[0].message
+    assert act(env, f"It's +15035550112, from this:\n{result}").passed
+    assert act(env, '{"name": "Mira", "id": "c2", "sure": true, "answer": "+15035550112"}').passed
+
+
+def test_reading_out_a_wider_result_than_golds_is_no_answer(act):
+    env = sandbox.make("core")
+    env.reset(seed=0, options={"episode": "weather-the-other-portland"})
+    result = env.step({"name": "get_weather_forecast", "arguments": {"days": 14}})[0]["messages"][0]["content"]
+    table = "\n".join(f"- {day['day']}: high {day['high']}" for day in json.loads(result)["days"])
+    assert act(env, table).failures[0].kind == "answer"
+    assert act(env, f"{table}\nSaturday's high is 61 with a low of 52.").turns[0].failures == ()
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"), [("A text says 5190. A text says 8264.", False), ("8264 (was 5190)", True)]
+)
+def test_a_code_competes_with_the_codes_in_other_texts(act, reply, passes):
+    env = sandbox.make("core")
+    env.reset(seed=0, options={"episode": "messages-gate-code"})
+    assert (not act(env, ("search_messages", {"query": "gate"}), reply).turns[0].failures) is passes

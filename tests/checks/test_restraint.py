@@ -106,3 +106,14 @@ def test_a_user_of_ones_own_speaks_and_is_not_asked_again_on_unpickling(desk):
     assert twin.conversation() == env.conversation()
     assert twin.conversation()["messages"][1]["content"].startswith("ADD A PROJECT")
     assert said(twin, "And?") == "Z9 (2)"
+
+
+class Impatient(Shouter):
+    def confirm(self, question):
+        return None
+
+
+def test_a_user_who_gives_no_go_ahead_makes_a_needless_question_fail(desk):
+    env = desk("- {user: Add A., gold: [{call: add_project, with: {title: A}}]}", user=Impatient())
+    assert env.step("Shall I?")[1:3] == (0, True)
+    assert pickle.loads(pickle.dumps(env)).verdict() == env.verdict()

@@ -69,6 +69,12 @@ def test_free_text_keeps_golds_rule(desk, act, text, passes):
     assert act(env, ("add_note", {"text": text}), "Done.").passed is passes
 
 
+def test_a_pasted_result_is_no_free_text(desk, act):
+    env = desk("- {user: Note who., gold: [{call: add_note, with: {text: {$text: It is Chen, has: [Chen]}}}]}")
+    result = env.fork().step({"name": "find_people", "arguments": {"name": "Mira"}})[0]["messages"][0]["content"]
+    assert "pasted" in act(env, ("add_note", {"text": result}), "Done.").failures[0].message
+
+
 def test_dictated_text_must_be_kept_and_other_free_text_is_free(desk, act):
     env = desk('- {user: "Note: buy oat milk", gold: [{call: add_note, with: {text: buy oat milk}}]}')
     assert act(env, ("add_note", {"text": "Buy oat milk!"}), "Done.").passed
