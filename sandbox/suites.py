@@ -1,5 +1,6 @@
 """From a suite's name, a file or a folder to episodes."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib import resources
@@ -84,7 +85,7 @@ def _found(source: Episodes, plugins: Sequence[AppSource], options: Options, pro
             return [find_episode(core, part)] if part else core
         if found := benchmark(source):
             return found.load(part, options)
-        if not Path(source).exists():
+        if not os.path.exists(source):
             core = _core(resolve_apps(plugins))
             if named := [episode for episode in core if episode.id == source]:
                 return named
@@ -114,7 +115,7 @@ def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episo
 
 def _documents(path: Path) -> Iterator[Document]:
     """Yield a file's episodes, or those of a folder, where fixtures may lie beside them."""
-    if not path.is_dir():
+    if not os.path.isdir(path):
         # All are read first: broken syntax can cut a document short, and is then the cause to name.
         for document in list(read_documents(path)):
             yield from document.items() if isinstance(document.data, list) else [document]

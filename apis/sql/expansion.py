@@ -22,6 +22,7 @@ _MOST_COPIES = 500  # SQLite's own cap on repeating a query for each arm of a UN
 _COMPOUNDS = ("union", "intersect", "except")
 _AFTER_FROM = ("where", "group", "having", "order", "limit", "returning", "set")
 _TARGETS = ("into", "update", "replace", "ignore", "abort", "fail", "rollback")
+_BEFORE_OPERAND = (",", "where", "having", "on", "and", "or", "when", "then", "else")
 _WORD = re.compile(r"\w+")
 
 Tree = list[Any]
@@ -112,7 +113,8 @@ class _Walk:
         return _Columns(sizes, widest, sum(arm.copies for arm in arms))
 
     def _without_ctes(self, tree: Tree, around: Scope) -> tuple[Tree, Scope]:
-        scope, rest, at = dict(around), [], 0
+        scope, at = dict(around), 0
+        rest: Tree = []
         while at < len(tree):
             start = at + 1 + (tree[at + 1 : at + 2] == ["recursive"])
             end = start + 1 + (start + 1 < len(tree) and isinstance(tree[start + 1], list))
@@ -199,8 +201,10 @@ class _Walk:
 
     def _size(self, tree: Tree, sizes: Mapping[str, int], scope: Scope) -> int:
         start, before = self.spent, ""
+        operands = [start]
         self._enter(tree)
-        for token in tree:
+        for at, token in enumerate(tree):
+            spent = self.spent
             if isinstance(token, list):
                 (self.query if _is_query(token) else self._size)(token, sizes, scope)
             elif before == "in" and (_name(token) in scope or _name(token) in self._views):
@@ -209,6 +213,17 @@ class _Walk:
                 self._charge(1 + len(token) // 50)
             else:
                 self._charge(_size_of(_name(token), sizes))
+            # The planner copies BETWEEN's left side for both bounds, and IN's right side for each part of a row value.
+            if token == "between":
+                self._charge(2 * (spent - operands[-1]))
+            elif before == "in" and at > 1 and isinstance(tree[at - 2], list):
+                self._charge((self.spent - spent) * list(_flat(tree[at - 2])).count(",") * 2)
+            elif token == "case":
+                operands.append(spent)
+            elif token == "end" and operands[1:]:
+                operands.pop()
+            elif token in _BEFORE_OPERAND:
+                operands[-1] = self.spent
             before = token
         self._open.pop()
         return self.spent - start
@@ -260,8 +275,8 @@ def _parsed(sql: str) -> tuple[Tree, int]:
     tokens = tokens_of(sql)
     for token in tokens:
         if token == "(":
-            stack[-1].append(inner := [])
-            stack.append(inner)
+            stack.append([])
+            stack[-2].append(stack[-1])
             if len(stack) > MAX_DEPTH:
                 raise TooComplex
         elif token == ")" and stack[1:]:

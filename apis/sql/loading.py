@@ -1,6 +1,7 @@
 """A world's data as a database's bytes: from SQL, CSV, JSON, inline rows or a SQLite file."""
 
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterable
@@ -85,7 +86,7 @@ def _add_file(connection: Connection, path: Path) -> None:
             _add_rows(connection, name, whole, str(path))
         else:
             _add_tables(connection, whole, None, str(path))
-    elif path.is_file():
+    elif os.path.isfile(path):  # which, unlike Path's, takes a name that is too long
         raise InputError(f"{path}: name a .sql, .csv or .json file, or a SQLite file, which must come first.")
     else:
         raise InputError(f"{path}: there is no such file. A database is {_FORMS}.")

@@ -1,5 +1,6 @@
 """An episode's `world`: inline data and fixtures, laid over each other."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -71,7 +72,7 @@ def _layers(world: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
 def _find(name: str, folder: Path, keys: tuple[str | int, ...]) -> Path:
     built_in = Path(str(resources.files("sandbox.fixtures")))
     for path in (folder / name, *(folder / f"{name}{suffix}" for suffix in SUFFIXES), built_in / name):
-        if "\0" not in name and len(name) < 250 and (path.is_file() or (path / "fixture.yaml").is_file()):
+        if os.path.isfile(path) or os.path.isfile(path / "fixture.yaml"):  # Path's raises on a name that is too long
             return path
     known = sorted(path.parent.name for path in built_in.glob("*/fixture.yaml"))
     raise DataError(f'there is no fixture "{name}" in {folder}. The built-in ones are {", ".join(known)}.', *keys)

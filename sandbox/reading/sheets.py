@@ -55,7 +55,7 @@ def read_csv(source: object, folder: Path, *, text: Collection[str] = (), dated:
         text: Columns to leave as they are written.
         dated: Columns to leave as they are written, unless they hold dates.
     """
-    options = dict(source) if isinstance(source, dict) else {"csv": source}
+    options: dict[str, Any] = dict(source) if isinstance(source, dict) else {"csv": source}
     path = options.pop("csv", None)
     if not isinstance(path, str) or not options.keys() <= {"dates", "decimal"}:
         forms = 'a list of rows, the path of a CSV file, or {csv: PATH, dates: dmy, decimal: ","}'

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sandbox import limits
+from sandbox import InputError, limits, load
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory needs Linux")
 REFUSALS = {
@@ -70,3 +70,14 @@ def test_many_look_alike_rows_pair_up_and_damage_beside_them_is_named(desk, act)
     assert act(env, tasks, "Done.").passed
     (failure,) = act(env, tasks, ("delete_note", {"note_id": "n"}), "Done.").failures
     assert failure.message.startswith("desk.notes n: ")
+
+
+def test_an_episode_cannot_name_code_to_import(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("planted.py").write_text("open('ran', 'w').close()")
+    for app in ("planted", "planted.py", "planted:App", tmp_path / "planted.py"):
+        Path("a.yaml").write_text(f"format: 1\nid: a\napps: ['{app}']\nturns: [user: Hi]")
+        with pytest.raises(InputError, match="there is no app"):
+            load("a.yaml")
+    assert not Path("ran").exists()

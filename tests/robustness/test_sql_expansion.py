@@ -41,6 +41,8 @@ GROWING = {
     "unions": chain("SELECT 1 AS x FROM orders UNION ALL SELECT x + x FROM {}"),
     "self joins": chain("SELECT 1 AS x FROM {0} a, {0} b"),
     "scalar subqueries": chain("SELECT (SELECT x FROM {0}) + (SELECT x FROM {0}) AS x"),
+    "between": chain("SELECT id AS x FROM orders WHERE (SELECT x FROM {}) BETWEEN id AND 2", levels=18),
+    "row values": chain("SELECT id AS x FROM orders WHERE (id, status) IN (SELECT x, 1 FROM {})", levels=18),
     "in a table": chain("SELECT 1 AS x WHERE 1 IN {0} AND 2 IN {0}"),
     "aliases": f"SELECT coalesce({'id,' * 100}id) + {'+'.join(['abs(id)'] * 400)} AS a FROM orders WHERE 1 IN ({'a,' * 9000}a)",
     "in a write": chain(DOUBLE, last="UPDATE orders SET id = id WHERE id IN (SELECT x FROM {})"),

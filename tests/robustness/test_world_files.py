@@ -145,3 +145,13 @@ def test_pasted_text_gets_its_real_cause(tmp_path, text, cause):
     (tmp_path / "a.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=cause):
         sandbox.load(tmp_path / "a.yaml")
+
+
+@pytest.mark.parametrize("name", ["é" * 200, "a" * 5000, "a\0"], ids=["wide", "long", "nul"])
+def test_a_name_that_no_file_can_have_is_bad_input(start, name):
+    for world in (name, {"sql": {"database": name}}, {"stock": {"parts": name}}):
+        with pytest.raises(InputError):
+            start(json.dumps(world))
+    for source in (name, f"{name}.yaml"):
+        with pytest.raises(InputError):
+            sandbox.load(source)
