@@ -15,7 +15,8 @@ _TYPOGRAPHY = (
     (re.compile(r"(?<!\w)_{1,2}(?=[^\s_])|(?<=[^\s_])_{1,2}(?!\w)"), "**"),
     (re.compile(r"\A(\d\d?)\. (?!.*\n ?\d\d?\. )", re.DOTALL), r"\1; "),  # a bare answer, not a list's first mark
 )
-_PAIR = re.compile(r"""(["'])\w{1,60}\1: ?(?:"(?:[^"\\\n]|\\.){0,4000}"|'[^'\n]{0,4000}'|[^\s,{}\[\]]{0,80})""")
+_STRING = r"""(?:"(?:[^"\\\n]|\\.){0,4000}"|'[^'\n]{0,4000}')"""
+_PAIR = re.compile(rf"""(["'])\w{{1,60}}\1: ?(?:{_STRING}|\[(?:{_STRING},? ?){{1,200}}\]|[^\s,{{}}\[\]]{{0,80}})""")
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
 _LISTED = re.compile(r"^[ \t]{0,8}(?:[-*•+] |\||\d\d?[.)] ).*", re.MULTILINE)
 _SENTENCE = re.compile(r"(?<=[.!?])\s|[\n。]")

@@ -162,6 +162,7 @@ def test_a_pasted_result_is_no_answer(desk, act):
     find = {"name": "find_people", "arguments": {"name": "Chen"}}
     result = env.step(find)[0]["messages"][0]["content"]
     assert "pasted" in act(env, result).failures[0].message
+    assert not act(env, '{"id": "c2", "page": 1, "pages": 1, "phones": ["+15035550112"]}').passed
     assert act(env, f"It's +15035550112, from this:\n{result}").passed
     assert act(env, '{"name": "Mira", "id": "c2", "sure": true, "answer": "+15035550112"}').passed
 
