@@ -18,9 +18,10 @@ def _phone(written: str) -> str:
 
 
 def _email(written: str) -> str:
-    if not re.fullmatch(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+", written.strip()):
+    address = written.strip().lower()
+    if not re.fullmatch(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+", address):
         raise ValueError("write an email address such as name@example.com")
-    return written.strip().lower()
+    return address
 
 
 Phone = Annotated[str, Field(max_length=40), AfterValidator(_phone)]

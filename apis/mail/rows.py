@@ -10,7 +10,8 @@ from sandbox.apis.contacts import Email as Address
 from sandbox.apis.contacts import Line
 from sandbox.apis.messages import preview
 
-FolderName = Annotated[Line, AfterValidator(str.lower)]
+# Lowered before its length is checked, because İ becomes two characters.
+FolderName = Annotated[Line, BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name)]
 
 
 class Account(Row):

@@ -121,6 +121,10 @@ class Tool:
 class DecimalTool(Tool):
     """A tool of an app that keeps amounts. Its sums do not follow the caller's decimal context."""
 
+    def bind(self, arguments: dict[str, Json], context: object) -> dict[str, Any]:
+        with localcontext(ARITHMETIC):
+            return super().bind(arguments, context)
+
     def run(self, app: Any, arguments: dict[str, Any]) -> str:
         with localcontext(ARITHMETIC):
             return super().run(app, arguments)
