@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, TypedDict
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from sandbox import FreeText, Id, Incidental, Key, Moment, Ref, Row, Unordered
 from sandbox.apis.contacts import Email as Address
