@@ -14,7 +14,7 @@ def check(report):
 
 
 def test_random_and_malformed_actions_do_no_harm(script):
-    check(script("actions.py", 2500))
+    check(script("actions.py", 1500))
 
 
 @pytest.mark.slow

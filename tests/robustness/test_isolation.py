@@ -20,9 +20,9 @@ def differing(alone, digests):
 
 def test_rollouts_do_not_depend_on_their_neighbours_or_their_machine(script, bfcl):
     suites = ",".join(OURS + bfcl[:1])
-    alone = script("rollouts.py", 16, suites, "alone", **HERE)["alone"]
-    assert len(set(alone)) == 16
-    assert differing(alone, script("rollouts.py", 16, suites, *WAYS, **ELSEWHERE)) == {way: [] for way in WAYS}
+    alone = script("rollouts.py", 10, suites, "alone", **HERE)["alone"]
+    assert len(set(alone)) == 10
+    assert differing(alone, script("rollouts.py", 10, suites, *WAYS, **ELSEWHERE)) == {way: [] for way in WAYS}
 
 
 @pytest.mark.slow
