@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils import seeding
 
 from sandbox.benchmarks import Options
 from sandbox.calls import Json
@@ -19,7 +21,6 @@ from sandbox.rollout import Rollout, Settings
 from sandbox.suites import Episodes, find_episode, find_episodes
 from sandbox.world.plugins import AppSource
 
-ENV_ID = "sandbox/Tools-v0"
 Observation = dict[str, list[Json]]
 _SEEDS = 2**31 - 1
 
@@ -72,7 +73,7 @@ class ToolsEnv(gymnasium.Env[Observation, Any]):
     def __init__(self, episodes: Sequence[Episode], settings: Settings, user: User = SCRIPTED) -> None:
         self._episodes, self._settings, self._user = episodes, settings, user
 
-    # These three are made on first use, because most envs and forks never need them.
+    # These are made on first use, because most envs and forks never need them.
     @cached_property
     def action_space(self) -> ActionSpace:  # type: ignore[override]
         return ActionSpace()
@@ -84,14 +85,21 @@ class ToolsEnv(gymnasium.Env[Observation, Any]):
     @cached_property
     def spec(self) -> EnvSpec:  # type: ignore[override]
         arguments = {"episodes": self._episodes, "user": self._user, **vars(self._settings)}
-        return EnvSpec(ENV_ID, "sandbox.env:make", order_enforce=False, disable_env_checker=True, kwargs=arguments)
+        return replace(gymnasium.spec("sandbox/Tools-v0"), kwargs=arguments)
+
+    @cached_property
+    def _np_random(self) -> Any:  # type: ignore[override]
+        return None if self._np_random_seed is None else seeding.np_random(self._np_random_seed)[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode: `options={"episode": ID}`, or else one drawn from the seed."""
         if seed is not None:
-            super().reset(seed=seed)
+            if not (isinstance(seed, int) and seed >= 0):
+                raise InputError(f"a seed is a Python int, 0 or more, not {seed!r}.")
+            self._np_random_seed = seed
+            self.__dict__.pop("_np_random", None)
         elif (seed := self._next_seed) is None:
             seed = int.from_bytes(os.urandom(4)) % _SEEDS
         drawn = _mixed(seed)
@@ -198,7 +206,3 @@ def _mixed(seed: int) -> int:
     seed = (seed ^ seed >> 30) * 0xBF58476D1CE4E5B9 % 2**64
     seed = (seed ^ seed >> 27) * 0x94D049BB133111EB % 2**64
     return seed ^ seed >> 31
-
-
-# Without wrappers, which would hide `fork` and `verdict`.
-gymnasium.register(ENV_ID, "sandbox.env:make", order_enforce=False, disable_env_checker=True)

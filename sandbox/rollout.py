@@ -311,10 +311,14 @@ def _call_ids(reply: Reply, issued: int) -> Sequence[str]:
     """Return the ids that must be answered: the agent's own, or else the next in the conversation."""
     if reply.error is not None:
         return broken_ids(reply) or (f"call_{issued}",)
+    if len(reply.calls) < 2:  # nearly every step, and worth sparing a loop
+        return (reply.calls[0].id or f"call_{issued}",) if reply.calls else ()
     return [call.id or f"call_{number}" for number, call in enumerate(reply.calls, issued)]
 
 
 def _responses(step: Step, ids: Sequence[str]) -> list[Message]:
+    if len(ids) == len(step.shown) == 1:
+        return [{"role": "tool", "tool_call_id": ids[0], "content": step.shown[0].content}]
     if step.answer:
         return [{"role": "user", "content": step.answer.text}]
     return [

@@ -8,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 from functools import partial
 
+from sandbox import limits
 from sandbox.calls import Json
 from sandbox.checks.fields import shown
 from sandbox.checks.path import Evidence
@@ -36,6 +37,9 @@ _MOST_RIVALS = 3
 def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[tuple[str, str]]:
     """Yield each failure's kind and message."""
     today, answers = scene.now.date(), evidence.expected.answers
+    if sum(len(step.reply.text) for step in evidence.trace.current) > limits.ANSWER_CHARACTERS:
+        yield "answer", f"expected an answer, got over {limits.ANSWER_CHARACTERS:,} characters"
+        return
     texts = [plain(own_words(step.reply.text, len(answers))) for step in evidence.trace.current]
     for wanted in answers:
         value = evidence.own(wanted.options[0])
@@ -59,7 +63,7 @@ def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[tuple[str, str
 
 
 def answered(reply: str, answers: Sequence[Wanted], evidence: Evidence, today: date) -> bool:
-    return all(
+    return len(reply) <= limits.ANSWER_CHARACTERS and all(
         yes_or_no(reply) is not None if isinstance(each.options[0], bool) else _holds(reply, each, evidence, today)
         for each in answers
     )

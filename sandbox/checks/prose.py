@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import held
+from sandbox.episode.mentions import held, spelled, words
 
 _TYPOGRAPHY = (
     (re.compile(r"(?<=\d)(?:[\u00a0\u2009\u202f]|\{,\})(?=\d{3}(?!\d))"), ","),
@@ -76,8 +76,16 @@ def singles_out(text: str, right: Callable[[str], bool], wrong: Sequence[Json]) 
     if any(_DOUBT.search(sentence) and held(sentence, wrong) for sentence in sentences):
         return False
     clauses = (_SET_ASIDE.sub(" ", clause) for sentence in sentences for clause in _CLAUSE.split(sentence))
-    alone = (clause for clause in islice(clauses, _MOST_PARTS) if right(clause) + len(held(clause, wrong)) == 1)
-    return right(next(alone, ""))
+    parts = list(islice(clauses, _MOST_PARTS))
+    if any(_bare(clause, wrong) for clause in parts):
+        return False
+    return right(next((clause for clause in parts if right(clause) + len(held(clause, wrong)) == 1), ""))
+
+
+def _bare(clause: str, wrong: Sequence[Json]) -> bool:
+    """Say whether a clause is wrong candidates and nothing else, so that no word sets them apart from the answer."""
+    named = [word for each in held(clause, wrong) for word in words(spelled(each)).split()]
+    return bool(named) and set(words(clause).split()) <= {*named, "and", "or"}
 
 
 def _sentences(text: str) -> Iterator[str]:

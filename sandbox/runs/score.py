@@ -15,6 +15,8 @@ from sandbox.rollout import CONVERSATION_FORMAT, Rollout, Settings
 from sandbox.runs.record import Outage, interrupted
 from sandbox.runs.store import is_run, read_header, read_records
 
+_ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -99,11 +101,11 @@ class _BadRecord(InputError):
 def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[str, Json]) -> Rollout:
     """Play a conversation's assistant messages again. Its tool results and its own verdict are not trusted."""
     recorded = {
-        name: conversation[name]
+        name: _whole(conversation[name])
         for name in ("noise", "faults", "rules", "distractors")
         if conversation.get(name) is not None
     }
-    seed = conversation.get("seed") or 0
+    seed = _whole(conversation.get("seed") or 0)
     try:
         settings = Settings(**recorded | dict(flags))
     except InputError as error:
@@ -116,6 +118,11 @@ def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[
         if message.get("role") in ("assistant", "model"):
             prompted = prompted - 1 if prompted else _assistants(rollout.step(message))
     return rollout
+
+
+def _whole(value: Json) -> Json:
+    """A table library may have saved 3 as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _first_words(messages: Sequence[Message]) -> Json:
@@ -158,6 +165,8 @@ def _conversations(path: Path) -> Iterator[Document]:
                 f"this release reads format {CONVERSATION_FORMAT}, and the conversation has format {data['format']!r}."
             )
             raise InputError(f"{document.where('format')}: {cause}")
-        if not all(isinstance(message, dict) for message in data["messages"]):
-            raise InputError(f'{document.where("messages")}: each message is an object with a "role".')
+        for at, message in enumerate(data["messages"]):
+            if not (isinstance(message, dict) and message.get("role") in _ROLES):
+                cause = f'message {at + 1} must be an object whose "role" is one of {", ".join(_ROLES)}.'
+                raise InputError(f"{document.where('messages', at)}: {cause}")
         yield document

@@ -128,7 +128,9 @@ def test_a_reply_may_name_other_candidates_if_it_singles_out_the_right_one(desk,
     assert act(desk(asking(LOCKS % 1964)), FIND, reply).passed is passes
 
 
-@pytest.mark.parametrize("form", ["It's {}. It's {}. It's {}.", "It's {}. **{}** is good. Answer {}", "{}; not {}; {}"])
+@pytest.mark.parametrize(
+    "form", ["It's {}. It's {}. It's {}.", "It's {}. **{}** is good. Answer {}", "{}; not {}; also {}"]
+)
 def test_naming_every_candidate_does_no_better_than_one_guess(desk, act, form):
     env = desk(asking(LOCKS % 1964))
     turns = [(1964, 4821, 7305), (7305, 1964, 4821), (4821, 7305, 1964)]
@@ -183,3 +185,16 @@ def test_a_code_competes_with_the_codes_in_other_texts(act, reply, passes):
     env = sandbox.make("core")
     env.reset(seed=0, options={"episode": "messages-gate-code"})
     assert (not act(env, ("search_messages", {"query": "gate"}), reply).turns[0].failures) is passes
+
+
+@pytest.mark.parametrize("separator", ["\n", "; ", ", ", ". ", " "])
+def test_a_bare_list_fails_even_with_the_right_answer_first(desk, act, separator):
+    phones = separator.join(["It is +15035550112", "+15035550111", "+15035550113"])
+    assert not act(desk(asking("{$ref: found.items.1.phone}")), FIND, phones).passed
+    numbers = "There are 2.\n" + separator.join(map(str, range(100, 140)))
+    assert not act(desk(asking("{$value: 2, from: found.items}")), FIND, numbers).passed
+
+
+def test_a_reply_past_the_limit_is_no_answer(desk, act):
+    (failure,) = act(desk(asking("2")), FIND, "There are 2. " + "Really. " * 30_000).failures
+    assert "over 200,000 characters" in failure.message

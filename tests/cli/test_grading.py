@@ -43,6 +43,8 @@ def test_workers_change_no_byte(tmp_path, command):
 
 def test_stored_conversations_of_format_1_still_pass(score, stored):
     assert json.loads(score(stored, "--json")[1])["passed"] == 5
+    through_a_table = [each | {"seed": 0.0, "distractors": 1.0} for each in stored]
+    assert json.loads(score(through_a_table, "--json")[1])["passed"] == 5
 
 
 def test_recorded_results_and_verdicts_are_not_trusted(score, stored):
@@ -73,6 +75,7 @@ def test_repeated_unknown_and_missing_ids_are_named(tmp_path, score, stored, com
         {"noise": "loud"},
         {"seed": "x"},
         {"messages": [1]},
+        {"messages": [{"role": "Assistant"}]},
     ],
 )
 def test_a_bad_line_is_named(score, stored, line):

@@ -62,7 +62,7 @@ def _timed(script):
             gc.freeze()  # or each side would pay to scan what the other has kept
             start = time.process_time()
             for episode, actions in script[first : first + BATCH]:
-                env.reset(options={"episode": episode})
+                env.reset(seed=0, options={"episode": episode})
                 for action in actions:
                     reward = env.step(action)[1]
                 assert reward == 1, episode

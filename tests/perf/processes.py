@@ -16,8 +16,10 @@ def _wall(*arguments):
 
 
 def measure():
+    programs = {"import": "import sandbox", "import_and_load_the_engine": "from sandbox import App, make"}
     figures = {
-        "import": median(_wall("-c", "import sandbox") / _wall("-c", "import gymnasium, pydantic") for _ in range(11))
+        name: median(_wall("-c", program) / _wall("-c", "import gymnasium, pydantic") for _ in range(11))
+        for name, program in programs.items()
     }
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/episodes.jsonl"

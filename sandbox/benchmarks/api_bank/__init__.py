@@ -71,7 +71,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
 
 def _row(data: Json) -> tuple[str, int, Json]:
     dialogue = PureWindowsPath(data["file"]).name.removesuffix(".jsonl")
-    return dialogue, int(str(data["id"])), "" if data["pred"] is None else data["pred"]
+    return dialogue, int(str(data["id"]).removesuffix(".0")), "" if data["pred"] is None else data["pred"]
 
 
 def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
