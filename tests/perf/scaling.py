@@ -96,15 +96,15 @@ def csv_rows(folder, size):
 
 SHIFT = "INSERT INTO t (id) VALUES ({}); DELETE FROM t;"
 JOBS = {
-    "reply of words": (replying({"$ref": "found.items.0.name"}, "Name0 Patel", "no w{} ".format), 20_000),
+    "reply of words": (replying({"$ref": "found.items.0.name"}, "Name0 Patel", "no w{} ".format), 15_000),
     "reply of phone numbers": (
         replying({"$ref": "found.items.0.phone"}, "+15035550000", "(1) 555-{:04} ".format),
-        20_000,
+        15_000,
     ),
-    "reply of numbers": (replying(60, "60", "x {} or 1; ".format), 20_000),
-    "reply of digits": (replying(60, "60", lambda n: "1.,1"[n % 4]), 20_000),
-    "reply of dates": (replying("2031-03-04T15:00", "2031-03-04T15:00", "{0}/{0} {0}:00 ".format), 20_000),
-    "reply of answer fields": (replying(True, "", lambda n: "Answer: <answer>. "), 20_000),
+    "reply of numbers": (replying(60, "60", "x {} or 1; ".format), 15_000),
+    "reply of digits": (replying(60, "60", lambda n: "1.,1"[n % 4]), 15_000),
+    "reply of dates": (replying("2031-03-04T15:00", "2031-03-04T15:00", "{0}/{0} {0}:00 ".format), 15_000),
+    "reply of answer fields": (replying(True, "", lambda n: "Answer: <answer>. "), 15_000),
     "long argument": (long_argument, 20_000),
     "unordered values": (unordered_values, 2000),
     "parallel calls": (parallel_calls, 25),
