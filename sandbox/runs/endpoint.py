@@ -30,6 +30,17 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 _TIMEOUT, _CONNECT_TIMEOUT = 600.0, 10.0
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.5, 30.0, 600.0
 _OVERFLOW = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long|maximum (model|prompt) len", re.I)
+_UNREACHED = frozenset(
+    (
+        "ClientConnectorError",
+        "ConnectionTimeoutError",
+        "InvalidURL",
+        "ClientHttpProxyError",
+        "ConnectError",
+        "ConnectTimeout",
+        "ProxyError",
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +64,8 @@ class Endpoint:
             raise InputError("the base URL is not an address such as http://127.0.0.1:8000/v1.")
         if taken := self.request.keys() & {"model", "messages", "tools", "stream", "n"}:
             raise InputError(f"the run decides {', '.join(sorted(taken))} itself. Leave that out of the extra body.")
-        if not (find_spec("openai") and find_spec("aiohttp")):
-            raise InputError("a model needs the openai SDK, with aiohttp: pip install 'toolcall-sandbox[openai]'.")
+        if not find_spec("openai"):
+            raise InputError("a model needs the openai SDK: pip install 'toolcall-sandbox[openai]'.")
 
     @property
     def name(self) -> str:
@@ -94,6 +105,8 @@ class _Session:
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         basic = b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
         query = dict(parse_qsl(parts.query))
+        # The SDK's usual transport takes half as much time again, and is used where the SDK was installed alone.
+        fast = bool(find_spec("aiohttp"))
         self._secrets = list(filter(None, (self._key, password or user, basic, parts.query, *query.values())))
         self.client = AsyncOpenAI(
             base_url=endpoint.address,
@@ -102,7 +115,7 @@ class _Session:
             default_query=query,
             max_retries=0,
             timeout=Timeout(None, connect=_CONNECT_TIMEOUT),
-            http_client=DefaultAioHttpClient(),  # the SDK's usual transport takes half as much time again
+            http_client=DefaultAioHttpClient() if fast else None,
         )
 
     async def ask(self, rollout: Rollout, start: int) -> Move:
@@ -121,7 +134,6 @@ class _Session:
                 await asyncio.sleep(pause if failed.wait is None else failed.wait)
 
     async def _post(self, body: bytes) -> bytes:
-        import aiohttp
         import openai
 
         seconds = self._endpoint.timeout or _TIMEOUT
@@ -134,11 +146,14 @@ class _Session:
         except openai.APIStatusError as error:
             self._connected = True
             raise self._refusal(error) from None
-        except (openai.APIError, aiohttp.ClientError) as error:
-            found = next((each for each in _causes(error) if isinstance(each, aiohttp.ClientError)), error)
+        except Exception as error:
+            # Each transport has errors of its own, and either may be absent, so they are known by name.
+            kinds = {kind.__name__: each for each in _causes(error) for kind in type(each).__mro__}
+            if not (isinstance(error, openai.APIError) or "ClientError" in kinds):
+                raise
+            found = kinds.get("ClientError") or kinds.get("TransportError") or error
             cause = f"{type(found).__name__}: {found}"
-            unreached = aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL
-            if not self._connected and isinstance(found, unreached | aiohttp.ClientHttpProxyError):
+            if not self._connected and _UNREACHED & {kind.__name__ for kind in type(found).__mro__}:
                 raise self._fatal(f"cannot be reached ({cause})", "Check the address and the server.") from None
             raise _Failed("connection", cause) from None
         self._connected = True

@@ -23,6 +23,12 @@ LASTING = {
 }
 
 
+@pytest.fixture(params=["with aiohttp", "the SDK alone"])
+def transport(request, monkeypatch):
+    if request.param == "the SDK alone":
+        monkeypatch.setattr("sandbox.runs.endpoint.find_spec", lambda name: name == "openai")
+
+
 def test_a_model_is_sent_the_tools_and_settings_and_its_tokens_are_counted(command, endpoint):
     result, _ = command("run", *endpoint.flags, "--temperature", 0, "--extra-body", '{"top_p": 0.5}')
     assert (result["passed"], result["metrics"]["prompt_tokens"], result["metrics"]["completion_tokens"]) == (
@@ -54,7 +60,7 @@ def test_broken_arguments_are_the_models_mistake_and_go_back_as_valid_json(comma
     assert json.loads(call["function"]["arguments"]) == {"unreadable": '{"word": '}
 
 
-def test_failures_that_pass_are_retried_and_cost_nothing(command, endpoint):
+def test_failures_that_pass_are_retried_and_cost_nothing(command, endpoint, transport):
     def half(request):
         request.send(200, '{"choices": [', Content_Length=500)
         request.drop()
@@ -120,7 +126,7 @@ def test_a_bad_key_or_path_stops_the_run_at_once(command, endpoint, status, body
     assert result is None and cause in error and len(endpoint.requests) == 1
 
 
-def test_a_dead_address_stops_the_run_and_leaves_the_file_free_for_the_right_one(command, endpoint):
+def test_a_dead_address_stops_the_run_and_leaves_the_file_free_for_the_right_one(command, endpoint, transport):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
