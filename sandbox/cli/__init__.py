@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from importlib import metadata
+from importlib import import_module, metadata
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -38,7 +38,7 @@ def _app(arguments: Sequence[str]) -> App:
     # Only the command that was asked for is imported.
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
         module = name.replace("-", "_")
-        app.command(f"sandbox.cli.{module}:{module}", name=name, sort_key=COMMANDS.index(name))
+        app.command(getattr(import_module(f"sandbox.cli.{module}"), module), name=name, sort_key=COMMANDS.index(name))
     return app
 
 

@@ -50,7 +50,7 @@ def show_grades(
     if not found:
         _show_apps(outcomes)
     show_metrics({"by_noise": figures.get("by_noise", {})} if brief and not found else figures)
-    under = f", under {basis['rules']} rules, on {basis['data']}" if basis else ""
+    under = f", under {basis['rules']} rules, on data version {basis['data']}" if basis else ""
     say(f"{passed} of {len(outcomes)} passed{under}", "bold red" if failed else "bold green")
 
 

@@ -123,3 +123,7 @@ def test_tools_are_listed_and_exported(command):
 def test_a_conversation_on_an_episode_that_has_changed_is_pointed_out(score, stored):
     assert score(stored)[2] == ""
     assert "may have changed" in score([json.dumps(stored[0]).replace("water the fern", "feed the cat")])[2]
+
+
+def test_help_says_what_each_command_does(command):
+    assert "Execute gold through the env" in command("--help")[1]
