@@ -50,9 +50,9 @@ def took_vitamin(s: Stage) -> Request:
         gold(vitamin, time)
 
     say = [
-        "(Took|I took) [{vitamin}|a pill] at {time} today, log it",
-        "(Log|Record) that I took [{vitamin}|a pill] at {time} this morning",
-        "Mark [{vitamin}|a pill] as taken (today at {time}|at {time} today)",
+        "(Took|I took) [{vitamin}|a pill] today at {time}, log it",
+        "(Log|Record) that I took [{vitamin}|a pill] this morning at {time}",
+        "Mark [{vitamin}|a pill] as taken today at {time}",
     ]
     return Request(say, gold, amend=amend, again=["vitamin"], only_by=["log_medication_dose"], reply="Logged.")
 
@@ -65,7 +65,7 @@ def steps_on(s: Stage) -> Request:
         return s.call("get_health_summary", metric="steps", start=day, end=day)["days"][0]["amount"]
 
     say = [
-        "How many steps did I (take|walk|get) [{day}|on one day this past week]?",
+        "How many steps (do I have|did I log) for [{day}|one day this past week]?",
         "What was my step count for [{day}|a certain day]?",
         "(Steps|Step count) for {day}?",
     ]

@@ -53,9 +53,9 @@ def nearest_open(s: Stage) -> Request:
         return nearest["address"]
 
     say = [
-        "(What's the address|Address) of the (nearest|closest) {trade} (that's |)open at {time} (today|tonight)?",
+        "(What's the address|Address) of the (nearest|closest) {trade} (that's |)open (today|tonight) at {time}?",
         "(Nearest|Closest) {trade} still open at {time}? (I need the address|Give me the address)",
-        "I need a {trade} at {time} tonight. What's the address of the closest open one?",
+        "I need a {trade} tonight at {time}. What's the address of the closest open one?",
     ]
     return Request(say, gold, again=["time"], only_by=["search_places"], reply="It's at {answer}.")
 

@@ -34,7 +34,8 @@ def answer_request(s: Stage) -> Request:
     names = [each.name for each in s.app("wallet").requests.where(direction="incoming", status="open")]
     firsts = list(dict.fromkeys(name.split()[0] for name in names))
     vague = f"{firsts[0]}'s" if len(firsts) == 1 else ""
-    s.slot("whose", {name: f"{name}'s" for name in names}, "Whose request?", asks=["whose", "which"], vague=vague)
+    ask = f"Which {firsts[0]} do you mean?" if vague else "Whose request?"
+    s.slot("whose", {name: f"{name}'s" for name in names}, ask, asks=["whose", "which"], vague=vague)
     answer = s.pick(("pay", "decline"))
 
     def gold(whose: Slot) -> None:

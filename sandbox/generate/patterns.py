@@ -146,10 +146,8 @@ def _memory(task: Task, another: Another) -> None:
     fact = f"the {slot.noun} is {slot.written}"
     value = [plain(slot)] if holds(slot.written, plain(slot)) else [slot.written]
     stage.call("add_archival_memory", text=text(f"For later: {fact}.", derive(value[0])))
-    draft.add_turn(
-        _say(task, "(Remember for later:|For next time, remember that|Keep this in mind:) {fact}", fact=fact),
-        task.take.steps,
-    )
+    keep = "(Remember this {noun} for (later|next time)|Save this {noun} to your memory): {value}"
+    draft.add_turn(_say(task, keep, noun=slot.noun, value=slot.written), task.take.steps)
     task.take.steps, gap = [], draft.dice.choice((5, 10, 15, 20))
     draft.live.now += timedelta(minutes=gap - 1)
     source = stage.call("search_archival_memory", query=slot.noun).one(lambda row: fact in row["text"])
