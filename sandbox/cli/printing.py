@@ -74,7 +74,10 @@ def progress_bar(label: str, total: int | None) -> Iterator[Callable[[str], None
 
     columns = (label, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
     status = progress.TextColumn("{task.description}", markup=False)
-    with progress.Progress(*columns, status, console=console(stderr=True), transient=True) as bar:
+    # Printing goes past the bar: a worker forked while the bar is being drawn would wait for its lock for ever.
+    with progress.Progress(
+        *columns, status, console=console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
         task = bar.add_task("", total=total)
         yield lambda status: bar.update(task, advance=1, description=status)
 

@@ -91,7 +91,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 10}]\n" for n 
         ("a.json", '[1,\n"\\ud800"]', ":2: .* surrogate"),
         ("a.json", "[" * 100_000, ":1: values are nested"),
         ("a.json", "[" * 65 + "]" * 65, ":1: values are nested"),
-        ("a.json", '{\n"a": 1,\n}', ":3: invalid JSON"),
+        ("a.json", '{\n"a": 1,\n"b": 2,}', ":3: invalid JSON"),
         ("a.json", '{\n"a": [1,\n', ":2: the file is cut off"),
         ("a.jsonl", '{"a": 1}\n{"a": "b', ":2: the last line is cut off"),
         ("a.jsonl", '{"a": 1}\n{"a": tr\n', ":2: the last line is cut off"),
