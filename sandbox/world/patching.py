@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from importlib import resources
+from importlib.machinery import ExtensionFileLoader
 from types import MethodType
 from typing import Any
 from unittest import mock
@@ -131,7 +132,7 @@ def _patcher() -> Iterator[Patcher]:
     """Keep the modules that are first imported meanwhile. pyfakefs forgets them, and a compiled one loads only once."""
     known, imported, fakes = set(sys.modules), {}, {}
     try:
-        with Patcher() as patcher:
+        with Patcher(use_known_patches=False) as patcher:  # those would import pandas and Django, if installed
             try:
                 yield patcher
             finally:
@@ -216,6 +217,7 @@ def frozen_clock(now: datetime, zone: tzinfo) -> Iterator[None]:
             stack.enter_context(variable("TZ", f"<{local.tzname()}>{'+-'[offset.days == 0]}{hours}:{minutes:02}"))
             time.tzset()
         stack.enter_context(mock.patch.object(api.FakeDatetime, "now", classmethod(exact_now)))
+        stack.enter_context(_sparing_compiled_modules())
         stack.enter_context(freezer)
         yield
 
@@ -225,8 +227,24 @@ def counted_clock() -> Iterator[Callable[[], object]]:
     """Freeze the clock so that it moves only when it is read. Yield a function that shows it without moving it."""
     freezer = freeze_time("2001-02-03", auto_tick_seconds=1)
     freezer.ignore = (*_ON_REAL_TIME, "logging", "hypothesis.")  # the last times every garbage collection
-    with freezer as clock:
+    with _sparing_compiled_modules(), freezer as clock:
         yield lambda: clock.time_to_freeze
+
+
+@contextmanager
+def _sparing_compiled_modules() -> Iterator[None]:
+    """Load them with the real `datetime`. One that extends freezegun's, as pandas would, crashes the process."""
+
+    def unfrozen(load: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            with mock.patch.multiple("datetime", date=api.real_date, datetime=api.real_datetime):
+                return load(*arguments)
+
+        return call
+
+    create, execute = unfrozen(ExtensionFileLoader.create_module), unfrozen(ExtensionFileLoader.exec_module)
+    with mock.patch.multiple(ExtensionFileLoader, create_module=create, exec_module=execute):
+        yield
 
 
 @contextmanager

@@ -243,3 +243,39 @@ def test_the_state_check_sees_the_writes_and_the_env_pickles(tmp_path):
 def test_hosting_imports_no_patching_library_until_a_call():
     code = "import sandbox, sys; sandbox.host(dict, files=True); assert not {'pyfakefs', 'freezegun'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+LEDGER = '''
+import json
+from datetime import datetime
+from zoneinfo import ZoneInfo
+from sandbox import host
+from sandbox.testing import check_app
+from sandbox.world.world import World
+
+class Ledger:
+    def total(self) -> str:
+        """Add up the ledger."""
+        import pandas
+
+        pandas.DataFrame({"sum": [1, 2]}).to_csv("/tmp/ledger.csv")
+        return f"{pandas.read_csv('/tmp/ledger.csv')['sum'].sum()} on {pandas.Timestamp(datetime.now()).date()}"
+
+app = host(Ledger, files=True, clock=True)
+'''
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "use",
+    [
+        "check_app(app, calls=3)",
+        "world = World.of([app], {}, now=datetime(2031, 7, 4), zone=ZoneInfo('UTC'))\n"
+        "assert [json.loads(world.call('total', {}).content) for _ in range(2)] == ['3 on 2031-07-04'] * 2",
+    ],
+    ids=["checked", "hosted"],
+)
+def test_a_compiled_library_that_extends_datetime_can_first_load_under_the_stopped_clock(use, tmp_path):
+    pytest.importorskip("pandas")
+    (tmp_path / "ledger.py").write_text(LEDGER + use)
+    subprocess.run([sys.executable, "-W", "error::RuntimeWarning", tmp_path / "ledger.py"], check=True)
