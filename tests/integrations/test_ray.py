@@ -194,7 +194,9 @@ def test_bad_input_in_a_worker_reads_as_it_does_locally(cluster, command, garden
     arguments = "replay", *garden("Mint", ["not a name"])
     status, _, errors = cluster.sandbox(*arguments)
     assert status == 2 and "Traceback" not in errors
-    assert "plants.json:1" in errors and command(*arguments)[2].strip() in errors
+    local = command(*arguments)[2].strip()
+    assert local.startswith("error: plants.json:1")
+    assert local.replace("plants.json", str(Path("plants.json").absolute())) in errors  # a node gets the full path
 
 
 @pytest.mark.slow
