@@ -206,7 +206,7 @@ def checked_step(env, action, counts):
     assert -1 <= reward <= 1, "a reward out of range"
     json.dumps(observation["messages"], ensure_ascii=False).encode()
     results = env._rollout.trace.steps[-1].results
-    counts.update(result.error or ("wrote" if result.wrote else "read") for result in results)
+    counts.update(result.error or "ran" for result in results)
     counts["no call"] += not results
     # BFCL's own classes keep what a call did before it failed, and its rules require that.
     if all(result.error for result in results) and not env._rollout.episode.suite.startswith("bfcl"):

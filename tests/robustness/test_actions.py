@@ -10,7 +10,7 @@ import sandbox
 def check(report):
     assert report["faults"] == {}
     counts = report["counts"]
-    assert counts["wrote"] + counts["read"] > counts["actions"] / 10, "too few actions got past validation"
+    assert counts["ran"] > counts["actions"] / 10, "too few actions got past validation"
 
 
 def test_random_and_malformed_actions_do_no_harm(script):
