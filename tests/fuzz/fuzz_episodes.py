@@ -16,6 +16,8 @@ import atheris
 with atheris.instrument_imports(include=["sandbox.episode", "sandbox.world", "sandbox.suites", "sandbox.apis"]):
     import sandbox
 
+    sandbox.load("core")  # the loader and the apps are imported on first use
+
 CORE = [
     each.data
     for path in sorted(Path(str(files("sandbox.episodes")), "core").iterdir())
