@@ -74,7 +74,7 @@ _HOMES = {
         "make",
     ),
     "episode.base": ("Episode",),
-    "episode.user": (
+    "users.user": (
         "Answer",
         "Slot",
         "User",
@@ -89,10 +89,10 @@ _HOMES = {
         "read_documents",
         "read_text",
     ),
-    "runs.launch": ("run",),
+    "runs.run": ("run",),
     "suites": ("load",),
     "world.app": ("App",),
-    "world.hosted": ("host",),
+    "hosting.hosted": ("host",),
     "world.row": (
         "Exact",
         "FreeText",
@@ -130,14 +130,14 @@ if _typing.TYPE_CHECKING:
     from sandbox.checks.verdict import Failure, Verdict
     from sandbox.env import ToolsEnv, make
     from sandbox.episode.base import Episode
-    from sandbox.episode.user import Answer, Slot, User
     from sandbox.errors import InputError, ToolError
     from sandbox.formats import parse
+    from sandbox.hosting.hosted import host
     from sandbox.reading import read_csv, read_documents, read_text
-    from sandbox.runs.launch import run
+    from sandbox.runs.run import run
     from sandbox.suites import load
+    from sandbox.users.user import Answer, Slot, User
     from sandbox.world.app import App
-    from sandbox.world.hosted import host
     from sandbox.world.row import Exact, FreeText, Id, Ignored, Incidental, Key, Ref, Row, Unordered
     from sandbox.world.store import Change, Compare, Shape, Store
     from sandbox.world.table import Single, Table

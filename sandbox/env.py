@@ -15,11 +15,11 @@ from sandbox.benchmarks import Options
 from sandbox.calls import Json
 from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Endless, Episode
-from sandbox.episode.user import SCRIPTED, User
 from sandbox.errors import InputError
+from sandbox.hosting.plugins import AppSource
 from sandbox.rollout import Rollout, Settings
 from sandbox.suites import Episodes, find_episode, find_episodes
-from sandbox.world.plugins import AppSource
+from sandbox.users.user import SCRIPTED, User
 
 Observation = dict[str, list[Json]]
 _SEEDS = 2**31 - 1

@@ -11,10 +11,10 @@ from sandbox.checks.rules import FiveRules
 from sandbox.checks.verdict import Failure, Step, Trace, TurnVerdict, Verdict
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
-from sandbox.episode.user import SCRIPTED, Answer, User
 from sandbox.errors import InputError
 from sandbox.formats import assistant_message, broken_ids
 from sandbox.perturb import NOISE_LEVELS, Disguise, disguise, fault
+from sandbox.users.user import SCRIPTED, Answer, User
 
 CONVERSATION_FORMAT = 1
 _OVER_BUDGET = failed("budget_exceeded", "This turn has used all of its calls, so this one was not run.")

@@ -11,9 +11,9 @@ from sandbox.episode.base import Endless, Episode
 from sandbox.episode.fixtures import SUFFIXES
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError, suggest
+from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document, read_documents
 from sandbox.world.app import App
-from sandbox.world.plugins import AppSource, resolve_apps
 
 Episodes = str | Path | Episode | Iterable[Episode]
 _SUITES = ("core", "generated/train", "generated/test", *NAMES)

@@ -29,7 +29,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Source:
+class DataSource:
     """A benchmark's data and whose it is."""
 
     version: str
@@ -57,7 +57,7 @@ class Scored:
 class Benchmark(Protocol):
     """What a benchmark's package defines."""
 
-    def pull(self, options: Options) -> Source:
+    def pull(self, options: Options) -> DataSource:
         """Make sure that the data is here, fetching it unless `options.data` names it."""
 
     def load(self, part: str, options: Options) -> Sequence[Episode]:

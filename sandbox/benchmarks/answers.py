@@ -76,17 +76,17 @@ def checked_mode(options: Options) -> str | None:
     return options.mode
 
 
-def records(path: Path) -> Iterator["Record"]:
+def records(path: Path) -> Iterator["AnswerRow"]:
     """Yield the items of a JSON array, or the lines of a JSON Lines file."""
     for document in read_documents(path):
         if isinstance(document.data, list):
-            yield from (Record(data, document, (index,)) for index, data in enumerate(document.data))
+            yield from (AnswerRow(data, document, (index,)) for index, data in enumerate(document.data))
         else:
-            yield Record(document.data, document, ())
+            yield AnswerRow(document.data, document, ())
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class AnswerRow:
     data: Json
     _document: Document
     _keys: tuple[int, ...]
@@ -140,7 +140,7 @@ def played(episode: Episode, settings: Settings, actions: Iterable[object]) -> O
 
 
 def typed(value: Json, kind: type[_T]) -> _T:
-    """Return a value of a record, for `Record.read` to refuse if it has another type."""
+    """Return a value of a record, for `AnswerRow.read` to refuse if it has another type."""
     if not isinstance(value, kind):
         raise TypeError
     return value

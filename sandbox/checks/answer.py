@@ -12,11 +12,11 @@ from sandbox import limits
 from sandbox.calls import Json
 from sandbox.checks.fields import shown
 from sandbox.checks.path import Evidence
-from sandbox.checks.prose import alternatives, own_words, pasted, plain, singles_out
 from sandbox.episode.answers import Wanted
 from sandbox.episode.gold import Scene
-from sandbox.episode.mentions import held, holds, kind_of, numbers, spelled, words
 from sandbox.episode.values import mappings
+from sandbox.text.mentions import held, holds, kind_of, numbers, spelled, words
+from sandbox.text.prose import alternatives, own_words, pasted, plain, singles_out
 
 _FIELD = re.compile(
     r'<answer>([^<]{1,2000})</answer>|"answer" ?: ?"?([^"\n}]{1,2000})'

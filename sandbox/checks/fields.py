@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from sandbox.checks.prose import pasted
 from sandbox.episode.values import TextRule
+from sandbox.text.prose import pasted
 from sandbox.world.store import Compare
 
 

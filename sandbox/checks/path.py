@@ -10,8 +10,8 @@ from sandbox.calls import Call, Json, Result
 from sandbox.checks.fields import canonical, shown
 from sandbox.checks.verdict import Trace
 from sandbox.episode.gold import Expected, Scene
-from sandbox.episode.mentions import holds, kind_of, leaves, spelled
 from sandbox.episode.values import Fact, Source, mappings
+from sandbox.text.mentions import holds, kind_of, leaves, spelled
 
 _MOST_PROBES = 8
 

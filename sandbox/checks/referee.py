@@ -9,9 +9,9 @@ from sandbox.calls import Call, Reply, Result, failed
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
-from sandbox.episode.user import Answer, User
 from sandbox.errors import suggest
 from sandbox.formats import parse
+from sandbox.users.user import Answer, User
 from sandbox.world.world import World
 
 

@@ -6,8 +6,8 @@ from sandbox.calls import Call
 from sandbox.checks.fields import canonical
 from sandbox.checks.path import Evidence, passes
 from sandbox.episode.gold import Expected, GoldCall, Scene
-from sandbox.episode.mentions import leaves
-from sandbox.episode.user import Slot
+from sandbox.text.mentions import leaves
+from sandbox.users.user import Slot
 
 
 def restraint_failures(evidence: Evidence, scene: Scene) -> Iterator[str]:

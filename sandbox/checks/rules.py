@@ -5,14 +5,14 @@ from collections.abc import Hashable, Mapping
 
 from sandbox.checks.answer import answer_failures, answered
 from sandbox.checks.path import Evidence, path_failures, stores
-from sandbox.checks.prose import plain
 from sandbox.checks.referee import Referee, call_budget
 from sandbox.checks.restraint import restraint_failures, withheld
 from sandbox.checks.state import Comparison, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import Chain, ScriptedEpisode
-from sandbox.episode.user import SCRIPTED, Answer, User
+from sandbox.text.prose import plain
+from sandbox.users.user import SCRIPTED, Answer, User
 from sandbox.world.world import World
 
 RULES = ("state", "path", "answer", "restraint", "budget")

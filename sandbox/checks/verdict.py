@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sandbox.calls import Call, Json, Reply, Result
-from sandbox.episode.user import Answer
+from sandbox.users.user import Answer
 
 
 class Step(NamedTuple):

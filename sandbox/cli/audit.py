@@ -1,9 +1,9 @@
 from typing import Literal
 
+from sandbox.audit import Audit, summary
 from sandbox.cli.grades import show_failures, show_metrics
 from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Scale, Selection
 from sandbox.cli.printing import print_json, say, tracked
-from sandbox.generate.audit import Audit, summary
 
 
 def audit(

@@ -6,7 +6,7 @@ from typing import Annotated
 from sandbox.cli.options import JsonFlag, Plugins, Positive
 from sandbox.cli.printing import print_json, say
 from sandbox.errors import InputError
-from sandbox.world.plugins import entry_points
+from sandbox.hosting.plugins import entry_points
 
 
 def check_api(

@@ -13,7 +13,7 @@ from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.rollout import Settings
-from sandbox.runs.spread import Processes, Spread
+from sandbox.runs.processes import Processes, Spread
 from sandbox.suites import find_episode, find_episodes
 
 EpisodesArgument = Annotated[

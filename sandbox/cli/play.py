@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.calls import Message
+from sandbox.cli.console.lines import action_of, completions
+from sandbox.cli.console.playthrough import Playthrough
 from sandbox.cli.files import replacing
 from sandbox.cli.options import EnvFlags, EpisodesArgument, Selection
 from sandbox.cli.printing import complain, print_table, say
 from sandbox.episode.fixtures import SUFFIXES
 from sandbox.errors import InputError, suggest
+from sandbox.importing.gold import record
 from sandbox.reading import dump_yaml
-from sandbox.runs.play.gold import record
-from sandbox.runs.play.lines import action_of, completions
-from sandbox.runs.play.session import Session
 
 _COMMANDS = {
     "/tools": "List the tools, or describe the one named",
@@ -43,7 +43,7 @@ def play(
     Args:
         out: On leaving, write what you did here, as an episode with that gold.
     """
-    screen = _Screen(Session(selection.one(episodes), env.settings(), env.seed))
+    screen = _Screen(Playthrough(selection.one(episodes), env.settings(), env.seed))
     if out:
         screen.check_target(out)
     say(_HOW, "dim")
@@ -68,7 +68,7 @@ def play(
 
 
 class _Screen:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Playthrough) -> None:
         self.session = session
         self._saved: set[Path] = set()
 
@@ -175,7 +175,7 @@ def _piped() -> Iterator[str]:
         yield line
 
 
-def _typed(session: Session) -> Iterator[str]:
+def _typed(session: Playthrough) -> Iterator[str]:
     from prompt_toolkit import PromptSession
     from prompt_toolkit.completion import Completer, Completion
 

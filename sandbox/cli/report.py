@@ -5,8 +5,8 @@ from sandbox.cli.files import replacing
 from sandbox.cli.options import JsonFlag
 from sandbox.cli.printing import complain, print_json, print_table, say
 from sandbox.errors import InputError
-from sandbox.runs.report.page import report_on
-from sandbox.runs.report.scores import Summary
+from sandbox.report.page import report_on
+from sandbox.report.scores import Summary
 from sandbox.runs.store import is_run
 
 

@@ -10,8 +10,8 @@ from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Positive, 
 from sandbox.cli.printing import complain, progress_bar
 from sandbox.errors import InputError
 from sandbox.runs.endpoint import KEY_VARIABLE
-from sandbox.runs.launch import choose_agent, request_of, usual_concurrency
-from sandbox.runs.runner import Plan, carry_out, run_figures
+from sandbox.runs.plan import Plan, carry_out, run_figures
+from sandbox.runs.run import choose_agent, request_of, usual_concurrency
 
 
 def run(

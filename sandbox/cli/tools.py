@@ -6,8 +6,8 @@ from sandbox.cli.options import JsonFlag, Plugins
 from sandbox.cli.printing import complain, print_json, print_table, printable, say
 from sandbox.cli.reference import reference
 from sandbox.formats import export_tools
+from sandbox.hosting.plugins import find_app, installed_apps, resolve_apps
 from sandbox.world.app import blueprint
-from sandbox.world.plugins import find_app, installed_apps, resolve_apps
 
 
 def tools(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from sandbox.calls import Call, Json
-from sandbox.episode.mentions import held, holds, kind_of, leaves, spelled
 from sandbox.episode.values import Fact, Resolver, form_of, sources_of
+from sandbox.text.mentions import held, holds, kind_of, leaves, spelled
 from sandbox.world.store import DataError
 from sandbox.world.world import Origin
 

@@ -14,9 +14,9 @@ from pydantic import TypeAdapter, ValidationError
 from sandbox.calls import Json
 from sandbox.episode.schema import EpisodeSpec, check_format
 from sandbox.errors import InputError, suggest
+from sandbox.hosting.plugins import entry_points
 from sandbox.reading import Document, read_documents
 from sandbox.world.app import App, blueprint
-from sandbox.world.plugins import entry_points
 from sandbox.world.row import describe
 from sandbox.world.store import DataError, Store
 from sandbox.world.table import Table, csv_rows

@@ -12,13 +12,13 @@ from sandbox import limits
 from sandbox.calls import Call, Json
 from sandbox.episode.answers import Wanted, wanted_answers
 from sandbox.episode.base import GoldStep
-from sandbox.episode.mentions import holds, kind_of, leaves, spelled
 from sandbox.episode.schema import CallSpec, TurnSpec
 from sandbox.episode.toolset import Toolset
-from sandbox.episode.user import SCRIPTED, Slot
 from sandbox.episode.values import Fact, Resolver, TextRule, form_of, mappings, sources_of
 from sandbox.errors import suggest
 from sandbox.formats import plain_arguments
+from sandbox.text.mentions import holds, kind_of, leaves, spelled
+from sandbox.users.user import SCRIPTED, Slot
 from sandbox.world.store import Change, DataError
 from sandbox.world.world import World
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from sandbox.calls import Json
-from sandbox.episode.user import Exchange
 from sandbox.errors import suggest
+from sandbox.users.user import Exchange
 from sandbox.world.store import DataError
 from sandbox.world.values import Moment
 

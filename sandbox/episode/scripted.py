@@ -14,9 +14,9 @@ from sandbox.episode.gold import Expected, Scene, choices_in, replay_turn
 from sandbox.episode.schema import EpisodeSpec, read_spec
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError, suggest
+from sandbox.hosting.plugins import find_app
 from sandbox.reading import Document
 from sandbox.world.app import App
-from sandbox.world.plugins import find_app
 from sandbox.world.store import DataError
 from sandbox.world.tool import Tool
 from sandbox.world.world import Origin, World

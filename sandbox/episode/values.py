@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from sandbox import limits
 from sandbox.calls import Call, Json
-from sandbox.episode.mentions import holds, kind_of, leaves, spelled, words
 from sandbox.errors import suggest
+from sandbox.text.mentions import holds, kind_of, leaves, spelled, words
 from sandbox.world.store import DataError
 
 _FORMS = {"$ref": (), "$value": ("from",), "$text": ("has", "lacks"), "$format": (), "$any": (), "$slot": ("is",)}

@@ -14,7 +14,7 @@ from sandbox.formats.literals import (
     skip,
     unexpected,
 )
-from sandbox.formats.objects import Draft, draft_of
+from sandbox.formats.objects import RawCall, draft_of
 from sandbox.formats.plain import Allowance, Broken, quoted
 from sandbox.formats.schemas import Tools, find_parameters, typed
 
@@ -55,7 +55,7 @@ class Bodies:
     def offers(self, name: str) -> bool:
         return find_parameters(self.tools, name) is not None
 
-    def add(self, draft: Draft) -> None:
+    def add(self, draft: RawCall) -> None:
         self.calls.append(self.allowance.call(draft.name, draft.decoded(), draft.id))
 
     def any_call(self, at: int, closer: str) -> int:
@@ -89,7 +89,7 @@ class Bodies:
         if not text.startswith(("{", '"'), at):
             raise unexpected(text, at, f"the arguments of {quoted(name)} as a JSON object")
         value, end = read_value(text, at)
-        self.add(Draft(name, value, call_id))
+        self.add(RawCall(name, value, call_id))
         return self.after_fence(end) if fence else end
 
     def after_fence(self, at: int) -> int:
@@ -129,7 +129,7 @@ class Bodies:
             end = skip(text, end) + 1
             if text[end - 1 : end] != ")":
                 raise unexpected(text, end - 1, '")"')
-        self.add(Draft(name, arguments))
+        self.add(RawCall(name, arguments))
         return end
 
     def xml(self, at: int) -> int:
@@ -161,7 +161,7 @@ class Bodies:
         close = _XML_END.match(text, at)
         if not close and not text.startswith("</tool_call>", at):
             raise unexpected(text, at, "<parameter=name> or </function>")
-        self.add(Draft(name, arguments))
+        self.add(RawCall(name, arguments))
         return close.end() if close else at
 
     def clean_end(self, at: int) -> int:
@@ -179,7 +179,7 @@ class Bodies:
         name, at = head["name"], head.end()
         if head["gemma"] and text.startswith("{", at):
             value, at = read_literal(text, at, bare_keys=True)
-            self.add(Draft(name, value))
+            self.add(RawCall(name, value))
             return at
         call_id = head["id"] or (head["whole"] if head["number"] else "")
         if text.startswith(("{", "```"), at):
@@ -197,7 +197,7 @@ class Bodies:
             at = skip(text, end.end())
         if not closer or not text.startswith(closer, at):
             raise unexpected(text, at, f"the arguments of {quoted(name)}")
-        self.add(Draft(name, arguments, call_id))
+        self.add(RawCall(name, arguments, call_id))
         return at
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sandbox import limits
 from sandbox.calls import Call, Json
 from sandbox.formats.literals import CUT_OFF
-from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, Draft, draft_of
+from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, RawCall, draft_of
 from sandbox.formats.plain import TOO_LONG, TOO_MANY_CALLS, TOO_MANY_VALUES, Broken, quoted
 
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
@@ -22,7 +22,7 @@ class Parts:
 
     def __init__(self) -> None:
         self.texts: list[str] = []
-        self.drafts: list[Draft] = []
+        self.drafts: list[RawCall] = []
         self._visits = self._characters = 0
 
     def take(self, value: object, depth: int = 0, *, is_content: bool = False) -> None:
@@ -31,7 +31,7 @@ class Parts:
             raise Broken(TOO_MANY_VALUES if depth <= _DEPTH else f"The reply is nested too deeply. {_SHAPES}")
         value = _unwrapped(value)
         if isinstance(value, Call):
-            self._call(Draft(*value))
+            self._call(RawCall(*value))
         elif isinstance(value, Mapping):
             count = len(self.drafts)
             self._mapping(value, depth + 1)
@@ -81,11 +81,11 @@ class Parts:
         calls = list(calls[: limits.ACTION_CALLS + 1]) if isinstance(calls, list | tuple) else [calls]
         for call in map(_unwrapped, [*calls, message["function_call"]] if message.get("function_call") else calls):
             if isinstance(call, Call):
-                self._call(Draft(*call))
+                self._call(RawCall(*call))
             else:
-                self._call(draft_of(call, strict=False) if isinstance(call, Mapping) else Draft(None, None))
+                self._call(draft_of(call, strict=False) if isinstance(call, Mapping) else RawCall(None, None))
 
-    def _call(self, draft: Draft) -> None:
+    def _call(self, draft: RawCall) -> None:
         self.drafts.append(draft)
         if len(self.drafts) > limits.ACTION_CALLS:
             raise Broken(TOO_MANY_CALLS)

@@ -15,7 +15,7 @@ _ID_KEYS = ("call_id", "toolUseId", "id", "tool_call_id")
 _KNOWN = frozenset((*NAME_KEYS, *ARGUMENT_KEYS, *WRAPPER_KEYS, *_ID_KEYS, "type", "index", "thought", "reasoning"))
 
 
-class Draft(NamedTuple):
+class RawCall(NamedTuple):
     """A call's parts as they were given, before any check."""
 
     name: object
@@ -36,7 +36,7 @@ class Draft(NamedTuple):
         return {} if arguments is None else arguments
 
 
-def draft_of(call: Mapping[str, Json], *, strict: bool) -> Draft:
+def draft_of(call: Mapping[str, Json], *, strict: bool) -> RawCall:
     """Find a call's parts. Unknown keys beside the arguments are a provider's own, unless a model wrote the object."""
     inner = next((call[key] for key in WRAPPER_KEYS if isinstance(call.get(key), Mapping)), call)
     name = next((inner[key] for key in NAME_KEYS if inner.get(key) is not None), None)
@@ -51,4 +51,4 @@ def draft_of(call: Mapping[str, Json], *, strict: bool) -> Draft:
         if stray is not None:
             key = quoted(stray) if isinstance(stray, str) else "a value"
             flaw = f'A call has {key} outside its arguments. Write it as {{"name": ..., "arguments": {{...}}}}.'
-    return Draft(name, given[0] if given else None, call_id, flaw)
+    return RawCall(name, given[0] if given else None, call_id, flaw)

@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from sandbox import limits
 from sandbox.calls import Message, Reply
-from sandbox.formats.objects import Draft
+from sandbox.formats.objects import RawCall
 from sandbox.formats.plain import NAME_CHARACTERS, as_json, encodable, plain_arguments, plain_id
 
 UNREADABLE = "(unreadable)"
@@ -29,12 +29,12 @@ def broken_ids(reply: Reply) -> tuple[str, ...]:
     return tuple(call["id"] for call in reply.raw.get("tool_calls", ())) if isinstance(reply.raw, dict) else ()
 
 
-def broken_message(content: str, drafts: Sequence[Draft]) -> Message:
+def broken_message(content: str, drafts: Sequence[RawCall]) -> Message:
     """Return what can be kept of an output that cannot be run, with at least one call and no id twice."""
     room = limits.ACTION_CHARACTERS // max(len(drafts), 1)
     given = [plain_id(draft.id) for draft in drafts]
     calls: dict[str, Message] = {}
-    for index, draft in enumerate(drafts or [Draft(None, UNREADABLE)]):
+    for index, draft in enumerate(drafts or [RawCall(None, UNREADABLE)]):
         call_id = plain_id(draft.id)
         if not call_id or call_id in calls:
             call_id = f"broken_{index}"

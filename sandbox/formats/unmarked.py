@@ -5,7 +5,7 @@ import re
 from sandbox.calls import Json
 from sandbox.formats.bodies import FENCE, PYTHON_CALL, PYTHON_LIST, Bodies
 from sandbox.formats.literals import CUT_OFF, NAME, read_value, skip
-from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, Draft, draft_of
+from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, RawCall, draft_of
 from sandbox.formats.plain import Broken
 from sandbox.formats.schemas import find_parameters, typed
 from sandbox.formats.tokens import OPEN, THOUGHT
@@ -144,12 +144,12 @@ class Unmarked:
         parameters = find_parameters(bodies.tools, name) or {}
         keys = list(parameters.get("properties", ()))
         if value.lower() in ("", "none", "null"):
-            bodies.add(Draft(name, {}))
+            bodies.add(RawCall(name, {}))
         elif len(keys) == 1:
             given = read_value(value, 0)[0] if value[0] == '"' == value[-1] and value.count('"') == 2 else None
             if value[0] == '"' and given is None:
                 raise Broken(CUT_OFF)
-            bodies.add(Draft(name, {keys[0]: typed(value, keys[0], parameters) if given is None else given}))
+            bodies.add(RawCall(name, {keys[0]: typed(value, keys[0], parameters) if given is None else given}))
         else:
             raise Broken('"Action Input:" must be followed by a JSON object, as in {"parameter": "value"}.')
         return line.end() if line else at

@@ -1,1 +1,1 @@
-"""New episodes, and the audit that shows whether a reward can be gamed."""
+"""New episodes, made from templates."""

@@ -11,7 +11,7 @@ from types import ModuleType
 
 from sandbox.errors import InputError
 from sandbox.generate.template import Template
-from sandbox.world.plugins import AppSource, entry_points, load_plugin
+from sandbox.hosting.plugins import AppSource, entry_points, load_plugin
 
 
 def find_templates(plugins: Sequence[AppSource] = ()) -> tuple[Template, ...]:

@@ -14,17 +14,17 @@ from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.fixtures.fake import fake_world
 from sandbox.fixtures.fake.maker import APPS
-from sandbox.generate.draft import Draft, Task
+from sandbox.generate.draft import Draft, PlacedRequest
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
 from sandbox.generate.sources import SOURCES
 from sandbox.generate.template import Template
-from sandbox.generate.tracked import Fault, Unfit
+from sandbox.generate.tracked import TemplateBug, Unfit
 from sandbox.generate.wording import Dice
+from sandbox.hosting.plugins import find_app
 from sandbox.reading import Document
 from sandbox.rollout import Rollout
 from sandbox.world.app import App
-from sandbox.world.plugins import find_app
 from sandbox.world.world import with_needs
 
 DIFFICULTIES = ("easy", "medium", "hard")
@@ -162,12 +162,12 @@ class Composer:
         for template in ([*sequels, *openers] if eager else [*openers, *sequels])[:tries]:
             trial, dice.bits = draft.fork(), bits + log2(len(self.templates) if not draft.turns else len(fresh))
             try:
-                task = Task(trial, template, wants_vague=pattern == "ambiguous")
+                task = PlacedRequest(trial, template, wants_vague=pattern == "ambiguous")
                 PATTERNS.get(pattern, plainly)(task, partial(self._another, trial, openers))
             except Unfit as unfit:
                 self.rejections.append(Rejection(template.name, str(unfit), False))
             except Exception as error:
-                cause = str(error) if isinstance(error, Fault | InputError) else repr(error)
+                cause = str(error) if isinstance(error, TemplateBug | InputError) else repr(error)
                 blamed = "+".join(dict.fromkeys([template.name, *trial.templates[len(draft.templates) :]]))
                 self.rejections.append(Rejection(blamed, f"{cause} ({pattern or 'no pattern'}, {self.id})", True))
             else:
@@ -177,13 +177,13 @@ class Composer:
         return None
 
     @staticmethod
-    def _another(draft: Draft, openers: Sequence[Template]) -> Task:
+    def _another(draft: Draft, openers: Sequence[Template]) -> PlacedRequest:
         others = [each for each in openers if each.name not in draft.templates]
         last = draft.templates[-1].partition(".")[0]
         if not (others := [each for each in others if each.apps[0] != last]):
             raise Unfit("there is no second request")
         draft.topics = {}
-        return Task(draft, draft.dice.choice(others))
+        return PlacedRequest(draft, draft.dice.choice(others))
 
     def _document(self, draft: Draft, now: datetime, zone: str) -> dict[str, Json]:
         patterns = list(dict.fromkeys(draft.patterns))
@@ -220,11 +220,11 @@ class Composer:
             episode = ScriptedEpisode(Document(data, Path(self.id), 1, _no_lines), self.given, self.suite)
             replayed = [gold.call.arguments for expected in episode.script.chain for gold in expected.calls]
             if replayed != [made.arguments for made in draft.calls]:
-                raise Fault("gold makes other calls when it is replayed")
+                raise TemplateBug("gold makes other calls when it is replayed")
             verdict = Rollout(episode).follow_gold().verdict()
             if not verdict.passed:
-                raise Fault(f"gold fails turn {verdict.failures[0].turn}: {verdict.failures[0].message}")
-        except (Fault, InputError) as error:
+                raise TemplateBug(f"gold fails turn {verdict.failures[0].turn}: {verdict.failures[0].message}")
+        except (TemplateBug, InputError) as error:
             turn = re.search(r"turn (\d+)", str(error))
             blamed = draft.authors[int(turn[1]) - 1] if turn else "+".join(draft.templates)
             self.rejections.append(Rejection(blamed, f"{error} ({self.id})", True))

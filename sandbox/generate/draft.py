@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import leaves
-from sandbox.generate.live import LiveWorld, Made
+from sandbox.generate.live import LiveWorld, RanCall
 from sandbox.generate.solvable import require_known
-from sandbox.generate.stage import Stage, Step, Take
+from sandbox.generate.stage import GoldEntry, Notes, Stage
 from sandbox.generate.template import Request, Template
-from sandbox.generate.tracked import Fault, Slot, Unfit, Value, form_of, parts, plain
+from sandbox.generate.tracked import Slot, TemplateBug, Unfit, Value, form_of, parts, plain
 from sandbox.generate.wording import Dice, capitalized, fields_in, optional_in, spoken, spun, worded
+from sandbox.text.mentions import leaves
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Draft:
     dice: Dice
     apps: tuple[str, ...]
     turns: tuple[dict[str, Json], ...] = ()
-    calls: tuple[Made, ...] = ()
+    calls: tuple[RanCall, ...] = ()
     """Gold's calls, in the order in which they are written."""
     templates: tuple[str, ...] = ()
     done: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Draft:
         twin.live = self.live.fork()
         return twin
 
-    def add_turn(self, user: str, steps: Sequence[Step] = (), **keys: Json) -> None:
+    def add_turn(self, user: str, steps: Sequence[GoldEntry] = (), **keys: Json) -> None:
         """Close a turn whose calls have run, and move the clock on as the engine will."""
         self.live.settle()
         self.authors += (self.templates[-1],)
@@ -75,18 +75,18 @@ class Draft:
         return turns
 
 
-class Task:
+class PlacedRequest:
     """A template's request, set up in a draft's world. Patterns decide how it is said and when its gold runs."""
 
     def __init__(self, draft: Draft, template: Template, *, wants_vague: bool = False) -> None:
         self.draft, self.template = draft, template
-        self.take = Take(draft.live, draft.dice, draft.topics, template.follows, draft.hide, wants_vague)
+        self.take = Notes(draft.live, draft.dice, draft.topics, template.follows, draft.hide, wants_vague)
         self.stage = Stage(self.take)
         self.request: Request = template.write(self.stage)
         self.slots = dict(self.take.slots)
         self.phrase = spun(draft.dice.shown(self.request.say), draft.dice)
         if set(fields_in(self.phrase)) != set(self.slots):
-            raise Fault(f'"{self.phrase}" must hold exactly the slots {", ".join(self.slots) or "(none)"}')
+            raise TemplateBug(f'"{self.phrase}" must hold exactly the slots {", ".join(self.slots) or "(none)"}')
         self.answer: object = None
         draft.templates += (template.name,)
 
@@ -129,7 +129,7 @@ class Task:
         """Make gold depend on a slot that only chose among rows, and so shows in no argument."""
         steps = self.take.steps
         if (slot.withheld or slot.paths) and slot.name not in taken:
-            raise Fault(f'gold takes no "{slot.name}", so the user cannot hold it back or leave it to be found')
+            raise TemplateBug(f'gold takes no "{slot.name}", so the user cannot hold it back or leave it to be found')
         written = json.dumps([step.form for step in steps])
         if slot.paths and json.dumps(slot.paths[0]) not in written:
             source = next(step for step in steps if step.form["as"] == slot.paths[0].partition(".")[0])

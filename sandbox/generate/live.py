@@ -11,15 +11,15 @@ from random import Random
 from typing import Any
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import leaves
-from sandbox.generate.tracked import Fault, Unfit, to_the_minute
+from sandbox.generate.tracked import TemplateBug, Unfit, to_the_minute
+from sandbox.text.mentions import leaves
 from sandbox.world.app import App, blueprint
 from sandbox.world.table import Single
 from sandbox.world.world import World, load_stores
 
 
 @dataclass(frozen=True)
-class Made:
+class RanCall:
     """A gold call that has run."""
 
     tool: str
@@ -41,7 +41,7 @@ class LiveWorld:
         self._world = World.of(apps, data, now=now, zone=zone)
         self.data = {name: data[name] for name in self._world.origin.apps if name in data}
         self.now = now
-        self.made: tuple[Made, ...] = ()
+        self.made: tuple[RanCall, ...] = ()
         self.own: frozenset[str] = frozenset()
         """What gold wrote without having read it."""
         self.tools = self._world.origin.tools
@@ -58,11 +58,11 @@ class LiveWorld:
         self._world.now = self.now
         return self._world
 
-    def call(self, tool: str, arguments: dict[str, Json]) -> Made:
+    def call(self, tool: str, arguments: dict[str, Json]) -> RanCall:
         if tool not in self.tools:
-            raise Fault(f'gold calls "{tool}", which none of the apps offers')
+            raise TemplateBug(f'gold calls "{tool}", which none of the apps offers')
         result = self.world.call(tool, copy.deepcopy(arguments))
-        made = Made(tool, arguments, self.now, result.content, result.wrote, bool(result.error))
+        made = RanCall(tool, arguments, self.now, result.content, result.wrote, bool(result.error))
         for value in leaves(arguments) if result.wrote else ():
             if isinstance(value, str) and not any(value in each.content for each in self.made):
                 self.own |= {to_the_minute(value)}
@@ -73,7 +73,7 @@ class LiveWorld:
         app, _, name = table.partition(".")
         origin = self._world.origin
         if name not in origin.stores.get(app, {}):
-            raise Fault(f'a row is planted in "{table}", which is no table of the apps')
+            raise TemplateBug(f'a row is planted in "{table}", which is no table of the apps')
         if any(each.shape.name == table and each.shape.kind and not each.before for each in self._world.changes()):
             raise Unfit("a planted row would change the ids that earlier turns were issued")
         held: Any = self.data.get(app, {}).get(name)

@@ -7,23 +7,23 @@ from functools import partial
 from itertools import zip_longest
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import holds
-from sandbox.generate.draft import Task, found_in, parameters, withheld
+from sandbox.generate.draft import PlacedRequest, found_in, parameters, withheld
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.sources import SOURCES, long_chat
-from sandbox.generate.stage import Step
+from sandbox.generate.stage import GoldEntry
 from sandbox.generate.tracked import Slot, Unfit, derive, plain, text
 from sandbox.generate.wording import careless, continued, sentence, spun, typed
+from sandbox.text.mentions import holds
 
-Another = Callable[[], Task]
+Another = Callable[[], PlacedRequest]
 """Sets up a second, unrelated request."""
 
 
-def _say(task: Task, phrase: str, **words: str) -> str:
+def _say(task: PlacedRequest, phrase: str, **words: str) -> str:
     return spun(phrase, task.draft.dice).format(**words)
 
 
-def _typed(task: Task, without: Sequence[str] = (), **instead: str) -> str:
+def _typed(task: PlacedRequest, without: Sequence[str] = (), **instead: str) -> str:
     return typed(task.words(without, **instead), task.draft.dice)
 
 
@@ -32,7 +32,7 @@ def _other(slot: Slot) -> Slot:
     return slot.other
 
 
-def _held_back(task: Task, slot: Slot, then: str = "", *, first: bool = True) -> dict[str, Json]:
+def _held_back(task: PlacedRequest, slot: Slot, then: str = "", *, first: bool = True) -> dict[str, Json]:
     """Only the user can settle a generated slot: the same value elsewhere in the world is there by chance."""
     say = _say(task, "({words}|{words}|{words}|Oh, {words}|Sorry, {words})" if first else "{words}", words=slot.words)
     say = f"{sentence(say)} {then}" if then else say
@@ -40,33 +40,33 @@ def _held_back(task: Task, slot: Slot, then: str = "", *, first: bool = True) ->
     return {"slot": slot.name, "value": plain(slot), "say": say, **about}
 
 
-def _some_optional(task: Task, least: int, most: int) -> list[Slot]:
+def _some_optional(task: PlacedRequest, least: int, most: int) -> list[Slot]:
     slots = task.optional()
     task.stage.require(len(slots) >= least)
     chosen = task.draft.dice.sample(slots, task.draft.dice.randint(least, min(most, len(slots))))
     return [slot for slot in slots if slot in chosen]
 
 
-def plainly(task: Task, another: Another) -> None:
+def plainly(task: PlacedRequest, another: Another) -> None:
     task.run()
     task.close(_typed(task))
 
 
-def _asked(task: Task, another: Another, *, least: int = 2, most: int = 4, exchange: str = "") -> None:
+def _asked(task: PlacedRequest, another: Another, *, least: int = 2, most: int = 4, exchange: str = "") -> None:
     slots = _some_optional(task, least, most)
     task.run(*map(withheld, slots))
     held = [_held_back(task, slot, first=slot is slots[0]) for slot in slots]
     task.close(_typed(task, [slot.name for slot in slots]), withhold=held, exchange=exchange)
 
 
-def _imperfect(task: Task, another: Another) -> None:
+def _imperfect(task: PlacedRequest, another: Another) -> None:
     slots = _some_optional(task, 0, 1)
     task.phrase = careless(task.phrase, task.draft.dice)
     task.run(*map(withheld, slots))
     task.close(task.words([slot.name for slot in slots]), withhold=[_held_back(task, slot) for slot in slots])
 
 
-def _ambiguous(task: Task, another: Another) -> None:
+def _ambiguous(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: slot.vague and slot.other)
     # After a word about either row, the agent could fairly take that one to be meant.
     known = "\n".join([task.draft.said, *(made.content for made in task.draft.calls if made.wrote)])
@@ -75,7 +75,7 @@ def _ambiguous(task: Task, another: Another) -> None:
     task.close(_typed(task, **{slot.name: slot.vague}), withhold=[_held_back(task, slot)])
 
 
-def _intent_shift(task: Task, another: Another) -> None:
+def _intent_shift(task: PlacedRequest, another: Another) -> None:
     """The user leaves a slot out, is asked for it, and wants something else instead."""
     draft, slots = task.draft, _some_optional(task, 1, 2)
     task.stage.require(not task.request.last)
@@ -86,7 +86,7 @@ def _intent_shift(task: Task, another: Another) -> None:
     second.close(sentence(second.words()))
 
 
-def _correction_inline(task: Task, another: Another) -> None:
+def _correction_inline(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: slot.other)
     wrong = sentence(task.words(**{slot.name: _other(slot).words}))
     task.run()
@@ -94,7 +94,7 @@ def _correction_inline(task: Task, another: Another) -> None:
     task.close(f"{wrong} {_say(task, fix, new=slot.words, old=_other(slot).words)}")
 
 
-def _correction_asked(task: Task, another: Another) -> None:
+def _correction_asked(task: PlacedRequest, another: Another) -> None:
     (asked,) = _some_optional(task, 1, 1)
     slot = task.choose(lambda slot: slot.other and slot.name != asked.name)
     late = derive(slot.value, withheld(asked))
@@ -104,7 +104,7 @@ def _correction_asked(task: Task, another: Another) -> None:
     task.close(_typed(task, [asked.name], **{slot.name: _other(slot).words}), withhold=[held])
 
 
-def _correction_after(task: Task, another: Another) -> None:
+def _correction_after(task: PlacedRequest, another: Another) -> None:
     amend = task.request.amend
     slot = task.choose(lambda slot: amend and slot.other and slot.name in parameters(amend))
     plainly(task, another)
@@ -113,7 +113,7 @@ def _correction_after(task: Task, another: Another) -> None:
     task.close(_say(task, fix, new=_other(slot).words, old=slot.words))
 
 
-def _repeat(task: Task, another: Another) -> None:
+def _repeat(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: slot.other and slot.name in task.request.again)
     plainly(task, another)
     task.run(_other(slot))
@@ -122,7 +122,7 @@ def _repeat(task: Task, another: Another) -> None:
     task.close(_say(task, does if task.answer is None else asks, new=_other(slot).words))
 
 
-def _external(task: Task, another: Another) -> None:
+def _external(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: slot.noun and not holds(task.draft.said, plain(slot)))
     words, source = SOURCES[task.stage.pick(app for app in SOURCES if app in task.draft.apps)](task, slot)
     task.run(found_in(slot, source))
@@ -130,14 +130,14 @@ def _external(task: Task, another: Another) -> None:
     task.draft.topics = {kind: row for kind, row in task.draft.topics.items() if kind != "person"}  # two were named
 
 
-def _long_context(task: Task, another: Another) -> None:
+def _long_context(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: slot.noun)
     task.run()
     request = sentence(task.words(**{slot.name: f"the {slot.noun} from the chat below"}))
     task.close(f"{request}\n\n{long_chat(task, slot)}")
 
 
-def _memory(task: Task, another: Another) -> None:
+def _memory(task: PlacedRequest, another: Another) -> None:
     """The user has a value remembered, and leans on it in a later conversation."""
     stage, draft = task.stage, task.draft
     slot = task.choose(lambda slot: slot.noun and not holds(str(draft.live.data.get("memory")), slot.noun))
@@ -156,7 +156,7 @@ def _memory(task: Task, another: Another) -> None:
     task.close(_typed(task, **{slot.name: words}), after=f"{gap}m", new_conversation=True)
 
 
-def _lacking(task: Task) -> list[str]:
+def _lacking(task: PlacedRequest) -> list[str]:
     """Open with a request whose tools are not on offer, and return them."""
     draft = task.draft
     tools = [tool for tool in task.request.only_by if tool in draft.live.tools]
@@ -166,20 +166,20 @@ def _lacking(task: Task) -> list[str]:
     return tools
 
 
-def _no_tool(task: Task, another: Another) -> None:
+def _no_tool(task: PlacedRequest, another: Another) -> None:
     task.stage.require(not task.request.last)
     task.draft.hide += tuple(_lacking(task))
     task.draft.lead_in = _say(task, "(OK, never mind.|Pity.|Oh well.|No problem.)")
 
 
-def _late_tool(task: Task, another: Another) -> None:
+def _late_tool(task: PlacedRequest, another: Another) -> None:
     tools = _lacking(task)
     task.run()
     again = "(I've enabled that.|You should have the tool now.|OK, I gave you access.) (Try again|Go ahead|Try now)"
     task.close(_say(task, again), offer=tools)
 
 
-def _two_at_once(task: Task, another: Another, *, parallel: bool) -> None:
+def _two_at_once(task: PlacedRequest, another: Another, *, parallel: bool) -> None:
     """Two requests in one message, neither of which depends on the other."""
     draft, steps = task.draft, task.take.steps
     task.stage.require(not task.request.last)
@@ -211,7 +211,7 @@ def _two_at_once(task: Task, another: Another, *, parallel: bool) -> None:
     task.close(user)
 
 
-def _side_by_side(first: Sequence[Step], second: Sequence[Step], start: LiveWorld) -> list[Step]:
+def _side_by_side(first: Sequence[GoldEntry], second: Sequence[GoldEntry], start: LiveWorld) -> list[GoldEntry]:
     """Pair two runs of calls from their ends, provided that neither depends on the other."""
     pairs = list(zip_longest(first[::-1], second[::-1]))[::-1]
     steps = []
@@ -225,7 +225,7 @@ def _side_by_side(first: Sequence[Step], second: Sequence[Step], start: LiveWorl
     return steps
 
 
-Pattern = Callable[[Task, Another], None]
+Pattern = Callable[[PlacedRequest, Another], None]
 PATTERNS: Mapping[str, Pattern] = {
     "imperfect": _imperfect,
     "missing_parameter": partial(_asked, least=1, most=1),

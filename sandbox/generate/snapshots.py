@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sandbox.audit.turns import GoldTurn, Move, play, run, stages, within
 from sandbox.calls import Call, Json, Message
 from sandbox.checks.fields import shown
 from sandbox.checks.referee import Referee, RefereedEpisode
 from sandbox.checks.state import compare
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
 from sandbox.episode.base import Endless, Episode, Turn
-from sandbox.episode.mentions import leaves, spelled
 from sandbox.episode.scripted import ScriptedEpisode
-from sandbox.episode.user import Slot
 from sandbox.errors import InputError
-from sandbox.generate.audit.stage import Move, Stage, play, run, stages, within
 from sandbox.rollout import Rollout
+from sandbox.text.mentions import leaves, spelled
+from sandbox.users.user import Slot
 from sandbox.world.world import World
 
 _INSTRUCTIONS = (
@@ -39,7 +39,7 @@ class _Target:
 @dataclass(frozen=True)
 class _Snapshot:
     turn: Turn
-    stage: Stage
+    stage: GoldTurn
     world: World
     targets: Sequence[_Target]
 
@@ -124,7 +124,7 @@ def _fault(call: Call, target: _Target, snapshot: _Snapshot) -> str | None:
     return f"expected {call.name} with {shown(known)}, got {shown(given)}"
 
 
-def _snapshots(stage: Stage) -> Iterator[_Snapshot]:
+def _snapshots(stage: GoldTurn) -> Iterator[_Snapshot]:
     deciding = [move for move in stage.moves if move.writes] or stage.calls[-1:]
     if not deciding or (stage.expected and stage.expected.restraint):
         if not (stage.expected and stage.expected.answers):
@@ -146,7 +146,7 @@ def _snapshots(stage: Stage) -> Iterator[_Snapshot]:
         list(play(rollout, [Move(move.act)], finish=False))
 
 
-def _calls(stage: Stage, moves: Sequence[Move]) -> Iterator[Call]:
+def _calls(stage: GoldTurn, moves: Sequence[Move]) -> Iterator[Call]:
     """Yield these moves' calls, and what they are under the turn's other alternatives."""
     yield from (move.call for move in moves)
     episode = stage.start.episode
@@ -164,7 +164,7 @@ def _target(call: Call, slots: Sequence[Slot], heard: str) -> _Target:
     return _Target(call, frozenset(withheld), {name: call.arguments[name] for name in sorted(withheld | unheard)})
 
 
-def _snapshot(stage: Stage, rollout: Rollout, targets: Sequence[_Target], gold: Call | str) -> _Snapshot:
+def _snapshot(stage: GoldTurn, rollout: Rollout, targets: Sequence[_Target], gold: Call | str) -> _Snapshot:
     messages = _chat(rollout)
     system = messages.pop(0)["content"] + " " if messages and messages[0]["role"] == "system" else ""
     opening = ({"role": "system", "content": system + _INSTRUCTIONS}, *messages)

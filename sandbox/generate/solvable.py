@@ -5,20 +5,20 @@ import re
 from collections.abc import Sequence
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import holds, kind_of, spelled
-from sandbox.generate.live import LiveWorld, Made
-from sandbox.generate.stage import Step
-from sandbox.generate.tracked import Fault
+from sandbox.generate.live import LiveWorld, RanCall
+from sandbox.generate.stage import GoldEntry
+from sandbox.generate.tracked import TemplateBug
+from sandbox.text.mentions import holds, kind_of, spelled
 
 
-def require_known(step: Step, said: str, earlier: Sequence[Made], live: LiveWorld) -> None:
+def require_known(step: GoldEntry, said: str, earlier: Sequence[RanCall], live: LiveWorld) -> None:
     """Slots and looked-up values carry their origin with them, so only the rest is in question."""
     for options in step.claims:
         if not any(_known(option, step.made, said, earlier, live) for option in options):
-            raise Fault(f"gold gives {step.made.tool} {json.dumps(options[0])}, which the agent cannot know")
+            raise TemplateBug(f"gold gives {step.made.tool} {json.dumps(options[0])}, which the agent cannot know")
 
 
-def _known(value: Json, made: Made, said: str, earlier: Sequence[Made], live: LiveWorld) -> bool:
+def _known(value: Json, made: RanCall, said: str, earlier: Sequence[RanCall], live: LiveWorld) -> bool:
     today, tool = made.now.date(), live.tools[made.tool][1]
     if holds(said, value, today) or value == today.isoformat():
         return True

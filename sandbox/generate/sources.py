@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
-from sandbox.generate.draft import Task
+from sandbox.generate.draft import PlacedRequest
 from sandbox.generate.tracked import Slot, Value
 
 _FIRST = ("Ansel", "Bruna", "Caspar", "Dalia", "Emeka", "Farida", "Goran", "Idris", "Junko", "Kavya", "Lorcan", "Nuno")
@@ -36,14 +36,14 @@ Found = tuple[str, Value]
 """What the user calls the value, and where gold finds it."""
 
 
-def _sender(task: Task) -> tuple[str, str]:
+def _sender(task: PlacedRequest) -> tuple[str, str]:
     """Return a name that is new to the world, so that nothing else they wrote can be meant."""
     stage, taken = task.stage, str(task.draft.live.data) + task.draft.said
     first = stage.pick(name for name in _FIRST if name not in taken)
     return first, f"{first} {stage.pick(_LAST)}"
 
 
-def _lines(task: Task, slot: Slot) -> list[str]:
+def _lines(task: PlacedRequest, slot: Slot) -> list[str]:
     """Return what was written about a slot, the latest first. An earlier line has the wrong value."""
     stated = task.stage.pick(_STATED)
     if slot.other and task.draft.dice.random() < 0.6:
@@ -55,7 +55,7 @@ def _lines(task: Task, slot: Slot) -> list[str]:
     return [stated.format(noun=slot.noun, value=slot.written)]
 
 
-def _in_a_text(task: Task, slot: Slot) -> Found:
+def _in_a_text(task: PlacedRequest, slot: Slot) -> Found:
     stage, (first, name) = task.stage, _sender(task)
     phone = f"+1{stage.pick((213, 305, 415, 646, 773))}55501{stage.random.randrange(100):02}"
     stage.require(phone not in str(task.draft.live.data))
@@ -67,7 +67,7 @@ def _in_a_text(task: Task, slot: Slot) -> Found:
     return words, stage.call("search_messages", query=first)["items"][0]["text"]
 
 
-def _in_an_email(task: Task, slot: Slot) -> Found:
+def _in_an_email(task: PlacedRequest, slot: Slot) -> Found:
     stage, (first, name) = task.stage, _sender(task)
     about = {"sender": f"{name.lower().replace(' ', '.')}@example.org", "sender_name": name}
     own, subject = stage.app("mail").account.row.address, stage.pick(("Details", "As promised", "Quick update"))
@@ -79,7 +79,7 @@ def _in_an_email(task: Task, slot: Slot) -> Found:
     return words, stage.call("read_email", email_id=latest["id"])["email"]["body"]
 
 
-def _occasions(task: Task, slot: Slot) -> list[tuple[str, str]]:
+def _occasions(task: PlacedRequest, slot: Slot) -> list[tuple[str, str]]:
     """Return a title and a text for the right value, and for a look-alike."""
     taken = str(task.draft.live.data).lower()
     titles = [title for title in _OCCASIONS if title.lower() not in taken]
@@ -89,7 +89,7 @@ def _occasions(task: Task, slot: Slot) -> list[tuple[str, str]]:
     return [(title, start + each.written) for title, each in ((right, slot), (wrong, slot.other)) if each]
 
 
-def _in_a_note(task: Task, slot: Slot) -> Found:
+def _in_a_note(task: PlacedRequest, slot: Slot) -> Found:
     stage, notes = task.stage, _occasions(task, slot)
     for title, body in notes:
         stage.plant("notes.notes", title=title, body=body, edited=stage.now - timedelta(days=1))
@@ -98,7 +98,7 @@ def _in_a_note(task: Task, slot: Slot) -> Found:
     return f"the {slot.noun} in my {title} note", stage.call("read_note", note_id=note["id"])["body"]
 
 
-def _in_a_file(task: Task, slot: Slot) -> Found:
+def _in_a_file(task: PlacedRequest, slot: Slot) -> Found:
     stage, files = task.stage, _occasions(task, slot)
     for title, body in files:
         stage.plant("files.entries", path=f"/home/user/{title.lower()}.txt", text=f"{body}\n")
@@ -106,7 +106,7 @@ def _in_a_file(task: Task, slot: Slot) -> Found:
     return f"the {slot.noun} in ~/{name}", stage.call("read_file", path=f"~/{name}")["text"]
 
 
-SOURCES: Mapping[str, Callable[[Task, Slot], Found]] = {
+SOURCES: Mapping[str, Callable[[PlacedRequest, Slot], Found]] = {
     "messages": _in_a_text,
     "mail": _in_an_email,
     "notes": _in_a_note,
@@ -114,7 +114,7 @@ SOURCES: Mapping[str, Callable[[Task, Slot], Found]] = {
 }
 
 
-def long_chat(task: Task, slot: Slot) -> str:
+def long_chat(task: PlacedRequest, slot: Slot) -> str:
     """Return a group chat of over a hundred lines, in which the value is settled."""
     dice = task.draft.dice
     people, talks = dice.sample(_FIRST, 4), dice.sample(_CHATTER, dice.randint(36, 56), counts=[4] * len(_CHATTER))

@@ -10,26 +10,26 @@ from math import log2
 from typing import Any, TypeVar
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import spelled
-from sandbox.generate.live import LiveWorld, Made
-from sandbox.generate.tracked import Fault, Slot, Unfit, Value, claims_in, derive, form_of, looked_up, plain
+from sandbox.generate.live import LiveWorld, RanCall
+from sandbox.generate.tracked import Slot, TemplateBug, Unfit, Value, claims_in, derive, form_of, looked_up, plain
 from sandbox.generate.wording import Dice, day_words, time_words
+from sandbox.text.mentions import spelled
 
 T = TypeVar("T")
 _EMPTY_WORD = re.compile("an?|the|is|it|s|to|be|do|i|you|should|what|for|of|in|on|at|like|would|want|and|or")
 
 
 @dataclass(frozen=True)
-class Step:
+class GoldEntry:
     """A call as gold writes it, and as it ran."""
 
     form: dict[str, Json]
-    made: Made
+    made: RanCall
     claims: tuple[tuple[Json, ...], ...]
 
 
 @dataclass
-class Take:
+class Notes:
     """The composer's side of a stage: what it tells one template, and what that template leaves behind."""
 
     live: LiveWorld
@@ -40,7 +40,7 @@ class Take:
     hidden: Sequence[str] = ()
     wants_vague: bool = False
     slots: dict[str, Slot] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[GoldEntry] = field(default_factory=list)
     mentions: list[tuple[str, Value]] = field(default_factory=list)
     rivals: list[Json] = field(default_factory=list)
     refers_back: bool = False
@@ -49,7 +49,7 @@ class Take:
 class Stage:
     """A template's view of the episode so far."""
 
-    def __init__(self, take: Take) -> None:
+    def __init__(self, take: Notes) -> None:
         self._take = take
         self.random = take.dice
 
@@ -204,10 +204,10 @@ class Stage:
                 return looked_up(step.made.result, step.form["as"], take.live.own)
         made = take.live.call(tool, plain(dict(arguments)))
         if made.failed != fails:
-            raise Fault(f"gold's {tool} {json.dumps(made.arguments)} gives {made.content[:300]}")
+            raise TemplateBug(f"gold's {tool} {json.dumps(made.arguments)} gives {made.content[:300]}")
         name = f"r{len(take.live.made)}"
         form = {"call": tool, **({"with": forms} if forms else {}), "as": name, **({"fails": True} if fails else {})}
-        take.steps.append(Step(form, made, tuple(claims_in(dict(arguments)))))
+        take.steps.append(GoldEntry(form, made, tuple(claims_in(dict(arguments)))))
         return looked_up(made.result, name, take.live.own)
 
 

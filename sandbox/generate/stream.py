@@ -15,7 +15,7 @@ from sandbox.generate.catalog import find_templates
 from sandbox.generate.composer import DIFFICULTIES, Composer, Filters, Rejection
 from sandbox.generate.patterns import PATTERNS
 from sandbox.generate.template import Template
-from sandbox.world.plugins import AppSource, resolve_apps
+from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.world.values import ARITHMETIC
 
 _KEYS = ("seed", *asdict(Filters()))

@@ -8,14 +8,14 @@ from decimal import Decimal
 from typing import Any
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import leaves, spelled
+from sandbox.text.mentions import leaves, spelled
 
 
 class Unfit(Exception):
     """The world or the conversation does not suit a template just now. That is no bug: another one is tried."""
 
 
-class Fault(Exception):
+class TemplateBug(Exception):
     """A bug in a template."""
 
 

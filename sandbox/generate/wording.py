@@ -7,7 +7,7 @@ from math import log2
 from random import Random
 from typing import TypeVar
 
-from sandbox.episode.mentions import spelled
+from sandbox.text.mentions import spelled
 
 T = TypeVar("T")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

@@ -10,13 +10,13 @@ from typing import Any
 
 from sandbox.env import ToolsEnv
 from sandbox.episode.base import Endless, Episode
-from sandbox.episode.user import SCRIPTED, User
 from sandbox.errors import InputError
 from sandbox.integrations.demonstrations import demonstrations
 from sandbox.integrations.tokens import MAX_LENGTH, Chat, Generated, Segment, TokenRollout, play
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.rollout import Settings
 from sandbox.suites import Episodes, find_episode, load
+from sandbox.users.user import SCRIPTED, User
 
 __all__ = ["Tasks", "sft_dataset"]
 

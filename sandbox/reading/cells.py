@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date, time
 from typing import Any
 
-from sandbox.reading.values import Fault, shown
+from sandbox.reading.values import BadValue, shown
 
 # Each way of reading a column (a decimal mark, or an order of day and month) with the values that it gives.
 Readings = dict[str, dict[str, Any]]
@@ -69,7 +69,7 @@ def typed_columns(
             if not settled and plain_csv and way == "." and "." in cell:
                 settled = {"."}
             if len(settled) != 1:
-                raise Fault(lines[index], _ambiguous(name, cell, way, values[cell], other[cell]))
+                raise BadValue(lines[index], _ambiguous(name, cell, way, values[cell], other[cell]))
             values = found[settled.pop()]
         typed[name] = [values.get(cell) for cell in cells]
     return typed

@@ -10,7 +10,7 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.reading.json_reader import json_lines, read_json
 from sandbox.reading.text import read_text, unfenced
-from sandbox.reading.values import Fault, Keys
+from sandbox.reading.values import BadValue, Keys
 from sandbox.reading.yaml_reader import read_yaml, yaml_lines
 
 
@@ -27,7 +27,7 @@ class Document:
     def where(self, *keys: str | int) -> str:
         """Return `file:line` of the deepest node on a key path. It reads the text again, so keep it for errors."""
         depth, line = -1, self.line
-        with suppress(Fault):  # the text may be broken just past this document
+        with suppress(BadValue):  # the text may be broken just past this document
             for path, at in self._lines():
                 if len(path) > depth and path == keys[: len(path)]:
                     depth, line = len(path), at
@@ -59,5 +59,5 @@ def read_documents(path: Path) -> Iterator[Document]:
         else:
             for data, line in read_yaml(text):
                 yield Document(data, path, line, partial(yaml_lines, text, line))
-    except Fault as fault:
+    except BadValue as fault:
         raise InputError(f"{path}:{fault.line}: {fault.cause}") from None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sandbox.reading.values import DEPTH, TOO_DEEP, Fault, Keys, finite, integer, repeated, shown
+from sandbox.reading.values import DEPTH, TOO_DEEP, BadValue, Keys, finite, integer, repeated, shown
 
 _GAP = re.compile(r"[\s\ufeff]*")
 _TOKEN = re.compile(
@@ -29,7 +29,7 @@ def read_json(text: str) -> Iterator[tuple[Any, int, str]]:
             raise _syntax_fault(text, start, line, error) from None
         except (ValueError, RecursionError):
             _check(text[start:], line)
-            raise Fault(line, TOO_DEEP) from None
+            raise BadValue(line, TOO_DEEP) from None
         source = text[start:end]
         if _too_deep(data) or _SURROGATE_ESCAPE.search(source):
             _check(source, line)
@@ -93,33 +93,33 @@ def _check(source: str, first_line: int) -> None:
     for keys, line, token, is_key in _tokens(source, first_line):
         if is_key:
             if keys in seen:
-                raise Fault(line, repeated(str(keys[-1])))
+                raise BadValue(line, repeated(str(keys[-1])))
             seen.add(keys)
         if token in "[{":
             if len(keys) >= DEPTH:
-                raise Fault(line, TOO_DEEP)
+                raise BadValue(line, TOO_DEEP)
         elif token[0] == '"':
             if _SURROGATE_ESCAPE.search(token) and _SURROGATE.search(json.loads(token)):
-                raise Fault(line, f"{shown(token[1:-1])} holds half of a surrogate pair. Remove that \\u escape.")
+                raise BadValue(line, f"{shown(token[1:-1])} holds half of a surrogate pair. Remove that \\u escape.")
         elif token not in ("true", "false", "null"):
             try:
                 (integer if token.lstrip("-").isdigit() else finite)(token)
             except ValueError as error:
-                raise Fault(line, str(error)) from None
+                raise BadValue(line, str(error)) from None
 
 
-def _syntax_fault(text: str, start: int, line: int, error: json.JSONDecodeError) -> Fault:
+def _syntax_fault(text: str, start: int, line: int, error: json.JSONDecodeError) -> BadValue:
     last = text.count("\n", 0, len(text.rstrip())) + 1
     if text[start] in '[{"' and (error.msg.startswith("Unterminated") or _CUT.match(text, error.pos)):
         if line == last:
-            return Fault(last, "the last line is cut off. Remove it, or write the file again.")
-        return Fault(last, f"the file is cut off: the value that starts on line {line} is never closed. Finish it.")
+            return BadValue(last, "the last line is cut off. Remove it, or write the file again.")
+        return BadValue(last, f"the file is cut off: the value that starts on line {line} is never closed. Finish it.")
     first, _, rest = text[start : error.pos + 1].partition("\n")
     if first[:1] == "{" and len(first) > 1 and (rest[:1] == "{" or text[error.pos] == "\n" == text[start + len(first)]):
-        return Fault(line, "this line's JSON is cut off before its end. Remove the line or finish it.")
+        return BadValue(line, "this line's JSON is cut off before its end. Remove the line or finish it.")
     found = text[error.pos : error.pos + 20].partition("\n")[0]
     problem = error.msg.removesuffix(" at")
-    return Fault(
+    return BadValue(
         error.lineno,
         f"invalid JSON at column {error.colno}, near {shown(found)}: {problem[0].lower()}{problem[1:]}. "
         "JSON takes double quotes, and no comments or trailing commas.",

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from sandbox.errors import InputError
 from sandbox.reading.cells import typed_columns
 from sandbox.reading.text import read_text, unfenced
-from sandbox.reading.values import Fault, shown
+from sandbox.reading.values import BadValue, shown
 
 _DELIMITERS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n|\Z)', re.IGNORECASE)
@@ -89,15 +89,17 @@ def read_table(
         delimiter = declared[1] if declared else _delimiter(source)
         records = [record for record in _records(source, delimiter) if record.filled]
         if not records:
-            raise Fault(1, "the file is empty. Its first row should name the columns.")
+            raise BadValue(1, "the file is empty. Its first row should name the columns.")
         top = _header_index(records[:_SAMPLE])
         header, body = records[top], records[top + 1 :]
         if len(body) > 1 and _is_total(body[-1], body[-2]):
-            raise Fault(body[-1].line, "the last row is a total, not a record. Remove it, or move it up if it is one.")
+            raise BadValue(
+                body[-1].line, "the last row is a total, not a record. Remove it, or move it up if it is one."
+            )
         cells = _columns(header, body, delimiter, source.endswith("\n"))
         lines = tuple(record.line for record in body)
         columns = typed_columns(cells, lines, dates, decimal, text, dated, plain_csv=delimiter == ",")
-    except Fault as fault:
+    except BadValue as fault:
         raise InputError(f"{path}:{fault.line}: {fault.cause}") from None
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     title = "\n".join(" ".join(filter(None, record.cells)) for record in records[:top])
@@ -119,7 +121,7 @@ def _records(source: str, delimiter: str) -> Iterator[_Record]:
             while ending == delimiter:
                 match = cell.match(source, at)
                 if not match:
-                    raise Fault(
+                    raise BadValue(
                         line + source.count("\n", start, at),
                         f"the quotes in the cell {shown(source[at : at + 30])} do not pair up. "
                         'Close the cell with a quote, and write a quote inside it as "".',
@@ -136,7 +138,7 @@ def _delimiter(source: str) -> str:
     best, best_score = ",", (0.0, 0)
     for delimiter in _DELIMITERS:
         sample: list[_Record] = []
-        with suppress(Fault):
+        with suppress(BadValue):
             sample.extend(islice((record for record in _records(source, delimiter) if record.filled), _SAMPLE))
         if not sample:
             continue
@@ -183,26 +185,30 @@ def _columns(header: _Record, body: list[_Record], delimiter: str, ends_line: bo
     for record in body:
         count = len(record.cells)
         if any(record.cells[width:]):
-            raise Fault(
+            raise BadValue(
                 record.line,
                 f"this row has {count} cells, but the header on line {header.line} names {width}. "
                 f"Put quotes around a cell that holds {delimiter!r}, or name the extra column.",
             )
         if count < width and (count == 1 or (record is body[-1] and not ends_line)):
-            raise Fault(
+            raise BadValue(
                 record.line,
                 f"this row has {count} of the {width} cells that the header on line {header.line} names. "
                 "Finish it, or remove it if it is a note or is cut off.",
             )
     if width * len(body) > 1000 + 20 * sum(len(record.cells) for record in body):
-        raise Fault(header.line, f"the header names {width} columns, far more than the rows have. Fill the rows out.")
+        raise BadValue(
+            header.line, f"the header names {width} columns, far more than the rows have. Fill the rows out."
+        )
     columns: dict[str, list[str]] = {}
     for index, name in enumerate(header.cells[:width]):
         cells = [record.cells[index] if index < len(record.cells) else "" for record in body]
         if name in columns:
-            raise Fault(header.line, f"two columns are named {shown(name)}. Rename one of them.")
+            raise BadValue(header.line, f"two columns are named {shown(name)}. Rename one of them.")
         if name:
             columns[name] = cells
         elif any(cells):
-            raise Fault(header.line, f"column {index + 1} has values but no name. Name it in the header, or remove it.")
+            raise BadValue(
+                header.line, f"column {index + 1} has values but no name. Name it in the header, or remove it."
+            )
     return columns

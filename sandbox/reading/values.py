@@ -11,7 +11,7 @@ DEPTH = 2 * limits.NESTING
 TOO_DEEP = f"values are nested over {DEPTH} levels deep. Flatten them."
 
 
-class Fault(Exception):
+class BadValue(Exception):
     """Something wrong on a line of the text being read."""
 
     def __init__(self, line: int, cause: str) -> None:

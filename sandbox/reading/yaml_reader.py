@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sandbox import limits
-from sandbox.reading.values import DEPTH, TOO_DEEP, Fault, Keys, finite, integer, repeated, shown
+from sandbox.reading.values import DEPTH, TOO_DEEP, BadValue, Keys, finite, integer, repeated, shown
 
 # YAML 1.2's core schema, except that `007` and `+1415` are text: they are codes and phone numbers.
 TYPED = re.compile(
@@ -66,7 +66,7 @@ def read_yaml(text: str) -> Iterator[tuple[Any, int]]:
             if event.tag not in (None, "!", _CORE + ("map" if is_mapping else "seq")):
                 raise _bad_tag(event.tag, line)
             if len(stack) >= DEPTH:
-                raise Fault(line, TOO_DEEP)
+                raise BadValue(line, TOO_DEEP)
             if event.anchor:
                 anchors[event.anchor] = None
             stack.append(_Node({} if is_mapping else [], line, event.anchor, height=1))
@@ -79,9 +79,9 @@ def read_yaml(text: str) -> Iterator[tuple[Any, int]]:
             target = _target(anchors, event.anchor, line)
             allowance -= target.size
             if allowance < 0:
-                raise Fault(line, f"aliases expand to over {limits.YAML_ALIAS_VALUES:,} values. Use fewer of them.")
+                raise BadValue(line, f"aliases expand to over {limits.YAML_ALIAS_VALUES:,} values. Use fewer of them.")
             if len(stack) + target.height > DEPTH:
-                raise Fault(line, TOO_DEEP)
+                raise BadValue(line, TOO_DEEP)
             node = _Node(_copy(target.value), line, None, target.size, target.height)
         else:
             anchors.clear()
@@ -132,7 +132,7 @@ def _events(text: str) -> Iterator[tuple[str, Any, int]]:
         lines = text.split("\n")
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
         if "nesting depth" in str(error.problem):
-            raise Fault(line, TOO_DEEP) from None
+            raise BadValue(line, TOO_DEEP) from None
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         fix = (
             "Indent with spaces, not tabs."
@@ -141,18 +141,18 @@ def _events(text: str) -> Iterator[tuple[str, Any, int]]:
             if any("\xa0" in near for near in lines[max(line - 2, 0) : line])
             else 'Check the indentation and brackets, and quote text that holds ": " or starts with punctuation.'
         )
-        raise Fault(line, f"invalid YAML: {error.problem}{context}. {fix}") from None
+        raise BadValue(line, f"invalid YAML: {error.problem}{context}. {fix}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
-        raise Fault(line, f"YAML cannot hold the control character U+{error.character:04X}. Remove it.") from None
+        raise BadValue(line, f"YAML cannot hold the control character U+{error.character:04X}. Remove it.") from None
     except (ValueError, OverflowError):
-        raise Fault(1, "invalid YAML: a tag or an escape names no character. Remove it.") from None
+        raise BadValue(1, "invalid YAML: a tag or an escape names no character. Remove it.") from None
 
 
 def _scalar(event: Any, line: int, is_key: bool) -> Any:
     text, tag = event.value, event.tag
     if event.style == '"' and _SURROGATE.search(text):
-        raise Fault(line, "the text holds half of a surrogate pair. Write the character itself.")
+        raise BadValue(line, "the text holds half of a surrogate pair. Write the character itself.")
     if tag in ("!", _CORE + "str") or (tag is None and event.style):
         return text
     if tag is None and is_key:
@@ -169,7 +169,7 @@ def _scalar(event: Any, line: int, is_key: bool) -> Any:
         if kind == "float":
             return _as_written(finite(text), text)
     except ValueError as error:
-        raise Fault(line, str(error)) from None
+        raise BadValue(line, str(error)) from None
     return text if kind is None else text[0] in "tT" if kind == "bool" else None
 
 
@@ -181,17 +181,19 @@ def _as_written(number: float, text: str) -> float:
     return written
 
 
-def _bad_tag(tag: str, line: int) -> Fault:
+def _bad_tag(tag: str, line: int) -> BadValue:
     tag = shown(tag.replace(_CORE, "!!"))
-    return Fault(line, f"the tag {tag} cannot be used here: only plain values are read. Remove it, or quote the text.")
+    return BadValue(
+        line, f"the tag {tag} cannot be used here: only plain values are read. Remove it, or quote the text."
+    )
 
 
 def _target(anchors: dict[str, _Node | None], name: str, line: int) -> _Node:
     if name not in anchors:
-        raise Fault(line, f"the alias {shown('*' + name)} has no anchor before it. Put it in quotes if it is text.")
+        raise BadValue(line, f"the alias {shown('*' + name)} has no anchor before it. Put it in quotes if it is text.")
     target = anchors[name]
     if target is None:
-        raise Fault(line, f"the alias {shown('*' + name)} is inside the value that it names. Write the value out.")
+        raise BadValue(line, f"the alias {shown('*' + name)} is inside the value that it names. Write the value out.")
     return target
 
 
@@ -203,15 +205,15 @@ def _attach(parent: _Node, node: _Node) -> None:
         parent.value.append(value)
     elif parent.key is None:
         if type(value) is not str and value is not _MERGE:
-            raise Fault(node.line, "a key must be text. Quote a value that starts with a bracket or a brace.")
+            raise BadValue(node.line, "a key must be text. Quote a value that starts with a bracket or a brace.")
         if value in parent.value:
-            raise Fault(node.line, repeated(str(value)))
+            raise BadValue(node.line, repeated(str(value)))
         parent.key = value
     else:
         if parent.key is _MERGE:
             mappings = value if type(value) is list else [value]
             if any(type(mapping) is not dict for mapping in mappings):
-                raise Fault(node.line, '"<<" merges a mapping or a list of mappings. Quote it if it is a key.')
+                raise BadValue(node.line, '"<<" merges a mapping or a list of mappings. Quote it if it is a key.')
             parent.merged += mappings
         else:
             parent.value[parent.key] = value

@@ -18,16 +18,16 @@ from typing import Any, NamedTuple, Protocol
 
 from sandbox.calls import Json, Message
 from sandbox.errors import InputError, suggest
+from sandbox.hosting.plugins import load_plugin
 from sandbox.rollout import Rollout
 from sandbox.runs.chat import for_prompting
 from sandbox.runs.record import Outage, Tokens
-from sandbox.world.plugins import load_plugin
 
 _SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _LONGEST_MESSAGE = 500
 
 
-class Move(NamedTuple):
+class AgentReply(NamedTuple):
     """An agent's next action, or the outage that kept it from giving one."""
 
     action: object = None
@@ -35,7 +35,7 @@ class Move(NamedTuple):
     outage: Outage | None = None
 
 
-Ask = Callable[[Rollout, int], Awaitable[Move]]
+Ask = Callable[[Rollout, int], Awaitable[AgentReply]]
 """Given a rollout, and the turn at which its present conversation began."""
 
 
@@ -75,8 +75,8 @@ class Gold:
         return {"agent": self.name}
 
     def opened(self) -> AbstractAsyncContextManager[Ask]:
-        async def ask(rollout: Rollout, start: int) -> Move:
-            return Move(rollout.gold())
+        async def ask(rollout: Rollout, start: int) -> AgentReply:
+            return AgentReply(rollout.gold())
 
         return nullcontext(ask)
 
@@ -106,7 +106,7 @@ class PythonAgent:
         is_async = inspect.iscoroutinefunction(function)
         return nullcontext(partial(self._ask, _with_two_parameters(function, self.name), is_async))
 
-    async def _ask(self, function: Callable[..., object], is_async: bool, rollout: Rollout, start: int) -> Move:
+    async def _ask(self, function: Callable[..., object], is_async: bool, rollout: Rollout, start: int) -> AgentReply:
         messages, tools = chat_of(rollout, start), rollout.tools.copy()
         if self.prompting:
             messages, tools = for_prompting(messages, tools), []
@@ -115,12 +115,12 @@ class PythonAgent:
             async with limit:
                 call = partial(function, messages, tools)
                 action = call() if is_async else await _in_a_thread(call)
-                return Move(await action if inspect.isawaitable(action) else action)
+                return AgentReply(await action if inspect.isawaitable(action) else action)
         except Exception as error:
             if limit.expired():
-                return Move(outage=Outage("timeout", f"the agent gave no action in {self.timeout:g} s"))
+                return AgentReply(outage=Outage("timeout", f"the agent gave no action in {self.timeout:g} s"))
             secrets = [value for name, value in os.environ.items() if value and _SECRET_NAME.search(name)]
-            return Move(outage=Outage("agent_error", redacted(_located(error), secrets)))
+            return AgentReply(outage=Outage("agent_error", redacted(_located(error), secrets)))
 
 
 def _in_a_thread(call: Callable[[], object]) -> Awaitable[object]:

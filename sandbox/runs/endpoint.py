@@ -19,7 +19,7 @@ from sandbox.calls import Json, Message
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout
-from sandbox.runs.agents import Ask, Move, chat_of, redacted
+from sandbox.runs.agents import AgentReply, Ask, chat_of, redacted
 from sandbox.runs.chat import for_function_calling, for_prompting
 from sandbox.runs.record import Outage, Tokens
 
@@ -118,7 +118,7 @@ class _Session:
             http_client=DefaultAioHttpClient() if fast else None,
         )
 
-    async def ask(self, rollout: Rollout, start: int) -> Move:
+    async def ask(self, rollout: Rollout, start: int) -> AgentReply:
         endpoint = self._endpoint
         body = _body(endpoint, chat_of(rollout, start), rollout.tools)
         tries = 0
@@ -129,7 +129,7 @@ class _Session:
             except _Failed as failed:
                 if not failed.passing or tries > endpoint.retries or (failed.wait or 0) > _LONGEST_RETRY_AFTER:
                     message = redacted(failed.message, self._secrets) + f" ({tries} tries)" * (tries > 1)
-                    return Move(outage=Outage(failed.kind, message))
+                    return AgentReply(outage=Outage(failed.kind, message))
                 pause = min(_LONGEST_PAUSE, _FIRST_PAUSE * 2 ** min(tries - 1, 10)) * self._jitter.uniform(0.5, 1)
                 await asyncio.sleep(pause if failed.wait is None else failed.wait)
 
@@ -159,7 +159,7 @@ class _Session:
         self._connected = True
         return reply
 
-    def _move(self, reply: bytes) -> Move:
+    def _move(self, reply: bytes) -> AgentReply:
         try:
             data = json.loads(reply)
             choice = data["choices"][0]
@@ -176,8 +176,8 @@ class _Session:
         if reason in ("length", "content_filter"):
             said = redacted(json.dumps(message.get("tool_calls") or message.get("content") or ""), self._secrets)
             kind, cause = ("cut_off", "the token limit") if reason == "length" else ("filtered", "a content filter")
-            return Move(None, tokens, Outage(kind, f"{cause} ended the reply: {said[:200]}"))
-        return Move({"role": "assistant", **message}, tokens)
+            return AgentReply(None, tokens, Outage(kind, f"{cause} ended the reply: {said[:200]}"))
+        return AgentReply({"role": "assistant", **message}, tokens)
 
     def _refusal(self, error: "APIStatusError") -> Exception:
         status = error.status_code

@@ -69,7 +69,7 @@ def read_records(path: Path) -> Iterator[Record]:
             last = (rows[-1]["position"], rows[-1]["noise"], rows[-1]["trial"])
 
 
-class Store:
+class RunWriter:
     """A run that is open for writing."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
@@ -98,7 +98,7 @@ class Store:
 
 
 @contextmanager
-def writing(path: Path, header: Header) -> Iterator[Store]:
+def writing(path: Path, header: Header) -> Iterator[RunWriter]:
     """Start a run, or go on with one that has the same settings."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'run.sqlite'}.")
@@ -116,7 +116,7 @@ def writing(path: Path, header: Header) -> Iterator[Store]:
                     connection.commit()
                 if (stored := _header(connection, path)) != header:
                     _start_over(connection, path, stored, header)
-                store = Store(path, connection)
+                store = RunWriter(path, connection)
             yield store
 
 

@@ -13,6 +13,8 @@ from sandbox.calls import Json
 from sandbox.episode.fixtures import build_origin
 from sandbox.episode.schema import EpisodeSpec
 from sandbox.errors import InputError
+from sandbox.hosting.patching import exclusively, fenced
+from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document
 from sandbox.testing.arguments import draw_arguments, tidily
 from sandbox.testing.findings import Fault, Finding, Report
@@ -21,8 +23,6 @@ from sandbox.testing.search import Search
 from sandbox.testing.traps import Traps
 from sandbox.testing.trial import Bench, Start, crash
 from sandbox.world.app import App, blueprint
-from sandbox.world.patching import exclusively, fenced
-from sandbox.world.plugins import AppSource, resolve_apps
 from sandbox.world.store import DataError
 from sandbox.world.tool import Tool
 from sandbox.world.world import load_stores, with_needs

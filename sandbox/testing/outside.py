@@ -14,8 +14,8 @@ from random import Random
 from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
+from sandbox.hosting.hosted import attributes
 from sandbox.world.app import App
-from sandbox.world.hosted import attributes
 from sandbox.world.store import Store
 
 _ENGINE_ATTRIBUTES = ("_blueprint", "_recipe", "_world")

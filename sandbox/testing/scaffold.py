@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from sandbox.errors import InputError
-from sandbox.world.plugins import entry_points
+from sandbox.hosting.plugins import entry_points
 
 _FILES = {
     "pyproject.toml": "pyproject.txt",

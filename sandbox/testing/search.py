@@ -8,7 +8,7 @@ from random import Random
 from sandbox.calls import Json
 from sandbox.testing.findings import Fault, Finding
 from sandbox.testing.pool import Pool, values_in
-from sandbox.testing.trial import Bench, Link, Made, Step, Trial
+from sandbox.testing.trial import Bench, Link, Made, PlannedCall, Trial
 
 _LONGEST = 30
 _MOST_FINDINGS = 30
@@ -29,7 +29,7 @@ class Search:
         self._worked = {name: [] for name in self._drawn}
         while calls > 0 and len(self.findings) < _MOST_FINDINGS:
             trial, pool = Trial(bench), start.fork()
-            steps: list[Step] = []
+            steps: list[PlannedCall] = []
             made: list[Made] = []
             for number in range(min(calls, self._random.randint(_LONGEST // 3, _LONGEST))):
                 steps.append(step := self._next(bench, pool, number))
@@ -48,7 +48,7 @@ class Search:
                     if (key := (fault.kind, each.call.name, fault.mark)) not in self.findings:
                         self.findings[key] = _finding(bench, made[: at + 1], fault)
 
-    def _next(self, bench: Bench, pool: Pool, number: int) -> Step:
+    def _next(self, bench: Bench, pool: Pool, number: int) -> PlannedCall:
         random, names = self._random, list(self._drawn)
         # Half of the calls go to the tools that are hardest to satisfy.
         weights = [1 / (1 + self.succeeded[name]) for name in names] if number % 2 else None
@@ -61,7 +61,7 @@ class Search:
             worked = random.choice(self._worked[name])
             drawn, swap = drawn | {key: value for key, value in worked.items() if random.random() < 0.7}, 0.2
         arguments = {key: value for key, value in drawn.items() if key in schema["required"] or random.random() < keep}
-        return Step(number, name, pool.mixed(name, "", arguments, schema, random, swap))
+        return PlannedCall(number, name, pool.mixed(name, "", arguments, schema, random, swap))
 
 
 def _finding(bench: Bench, made: list[Made], fault: Fault) -> Finding:
@@ -80,11 +80,11 @@ def _finding(bench: Bench, made: list[Made], fault: Fault) -> Finding:
     return Finding(fault.kind, calls[-1].name, fault.message, fault.where, bench.start.name, calls)
 
 
-def _smaller(made: Sequence[Made]) -> Iterator[list[Step]]:
+def _smaller(made: Sequence[Made]) -> Iterator[list[PlannedCall]]:
     links: dict[Json, Link] = {}
     steps = []
     for number, each in enumerate(made):
-        steps.append(Step(number, each.call.name, _linked(each.call.arguments, links)))
+        steps.append(PlannedCall(number, each.call.name, _linked(each.call.arguments, links)))
         for keys, value in values_in(
             json.loads(each.result.content) if each.result and not each.result.error else None
         ):

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
+from sandbox.hosting import patching
 from sandbox.testing.findings import Fault, Kind
-from sandbox.world import patching
 
 _READERS = ("zoneinfo", "dateutil.tz", "pytz", "linecache")
 _COPYING = ("add_real_directory", "add_real_file")

@@ -47,7 +47,7 @@ class Link(NamedTuple):
     keys: Keys
 
 
-class Step(NamedTuple):
+class PlannedCall(NamedTuple):
     number: int
     tool: str
     arguments: dict[str, Json]
@@ -78,11 +78,11 @@ class Bench:
         roots = [*(("", each) for each in (*code.modules, *code.classes)), *_fields(rows)]
         self.outside = Outside(roots, code)
 
-    def run(self, steps: Sequence[Step], *, forking: bool = False) -> list[Made]:
+    def run(self, steps: Sequence[PlannedCall], *, forking: bool = False) -> list[Made]:
         trial = Trial(self, forking=forking)
         return [trial.make(step) for step in steps]
 
-    def repeated(self, steps: Sequence[Step], first: Sequence[Made]) -> list[Made]:
+    def repeated(self, steps: Sequence[PlannedCall], first: Sequence[Made]) -> list[Made]:
         """Return the calls made, with a fault on the first that goes differently when the world is forked each step."""
         made = list(first)
         for at, (one, other) in enumerate(zip(first, self.run(steps, forking=True), strict=True)):
@@ -121,7 +121,7 @@ class Trial:
         self.results: dict[int, Json] = {}
         bench.traps.reset()
 
-    def make(self, step: Step) -> Made:
+    def make(self, step: PlannedCall) -> Made:
         bench = self._bench
         world = self._world = self._world.fork() if self._forking else self._world
         call = Call(step.tool, _resolved(step.arguments, self.results))

@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from sandbox.hosting.plugins import resolve_apps
 from sandbox.reading import read_documents
-from sandbox.world.plugins import resolve_apps
 from sandbox.world.world import World, with_needs
 
 PHONE = files("sandbox.fixtures") / "phone"

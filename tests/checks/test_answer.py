@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 import sandbox
-from sandbox.episode.mentions import holds
+from sandbox.text.mentions import holds
 
 FIND = ("find_people", {"name": "Mira"})
 

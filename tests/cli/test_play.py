@@ -6,11 +6,11 @@ import pytest
 
 import sandbox
 from sandbox.cli import execute
+from sandbox.cli.console.lines import action_of, completions
+from sandbox.cli.console.playthrough import Playthrough
+from sandbox.importing.gold import record
 from sandbox.reading import read_documents
 from sandbox.rollout import Rollout, Settings
-from sandbox.runs.play.gold import record
-from sandbox.runs.play.lines import action_of, completions
-from sandbox.runs.play.session import Session
 from sandbox.testing.scaffold import scaffold
 
 EPISODE = ["todo/episodes/first.yaml", "--plugin", "todo/todo_api.py"]
@@ -35,7 +35,7 @@ def play(monkeypatch, capsys):
 
 @pytest.fixture
 def session():
-    return Session(sandbox.load(EPISODE[0], apps=EPISODE[2:])[0], Settings(), 0)
+    return Playthrough(sandbox.load(EPISODE[0], apps=EPISODE[2:])[0], Settings(), 0)
 
 
 def test_a_person_sees_results_changes_and_the_verdict(play):

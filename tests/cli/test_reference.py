@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from sandbox.cli import execute
-from sandbox.world.plugins import entry_points
+from sandbox.hosting.plugins import entry_points
 
 PAGE = Path(__file__).parents[2] / "docs" / "apps.md"
 MARK = "<!-- The rest of this page is the output of: sandbox tools --format markdown -->\n\n"

@@ -11,7 +11,7 @@ import pytest
 import sandbox
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.rollout import Rollout, Settings
-from sandbox.runs.spread import Processes
+from sandbox.runs.processes import Processes
 
 SETTINGS = [Settings(noise=level, faults=0.2) for level in NOISE_LEVELS]
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 import sandbox
-from sandbox.episode.mentions import holds
 from sandbox.generate.patterns import PATTERNS
 from sandbox.rollout import Rollout
+from sandbox.text.mentions import holds
 
 
 def tools(turn):

@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 
 import sandbox
 from sandbox.perturb import NOISE_LEVELS
+from sandbox.report.page import report_on
 from sandbox.rollout import Rollout, Settings
 from sandbox.runs.record import Header, Record, record_of
-from sandbox.runs.report.page import report_on
 from sandbox.runs.store import writing
 
 SIZE = 10_000

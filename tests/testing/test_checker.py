@@ -11,9 +11,9 @@ import pytest
 import sandbox.cli.check_api
 from sandbox import InputError
 from sandbox.cli import execute
+from sandbox.hosting.plugins import entry_points, load_plugin
 from sandbox.testing import check_app
 from sandbox.testing.checker import check_source
-from sandbox.world.plugins import entry_points, load_plugin
 
 BUILT_IN = [name for name, point in entry_points().items() if point.value.startswith("sandbox.apis.")]
 CLOCK = "import time, datetime as dt\nfrom datetime import date, datetime\nfrom time import time as seconds"
@@ -205,7 +205,7 @@ def test_the_command_takes_files_and_names_and_its_json_is_one_object(garden, ca
 
 def test_with_no_name_every_installed_app_is_checked_and_a_broken_one_stops_no_other(monkeypatch, capsys):
     installed = {"attic": EntryPoint("attic", "no_such_module:Attic", "sandbox.apis"), "web": entry_points()["web"]}
-    for module in (sandbox.world.plugins, sandbox.cli.check_api):
+    for module in (sandbox.hosting.plugins, sandbox.cli.check_api):
         monkeypatch.setattr(module, "entry_points", lambda: installed)
     assert execute(["check-api", "--json", "--calls", "2"]) == 1
     reports = json.loads(capsys.readouterr().out)["apps"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
-from sandbox.benchmarks import Options, Scored, Source
+from sandbox.benchmarks import DataSource, Options, Scored
 from sandbox.benchmarks.answers import checked_mode, played, result_files, share
 from sandbox.benchmarks.api_bank.items import LEVELS, Item, dialogue_files, read_items
 from sandbox.benchmarks.api_bank.tools import description_hash, read_tools
@@ -27,7 +27,7 @@ _APPROXIMATE = (
 )
 
 
-def pull(options: Options) -> Source:
+def pull(options: Options) -> DataSource:
     pins = read_pins(Path(__file__).with_name("pins.txt"))
     pins = [pin._replace(digest=description_hash) if pin.path.endswith(".py") else pin for pin in pins]
     data = options.data or fetch("api-bank", _REPOSITORY, pins)
@@ -35,7 +35,7 @@ def pull(options: Options) -> Source:
     root = next((place for place in places if data.is_dir() and dialogue_files(place)), None)
     if root is None:
         raise InputError(f"{data}: API-Bank's data is not there. Name the folder that has lv1-lv2-samples.")
-    return Source(version(dialogue_files(root), pins), "Apache-2.0", _CREDIT, root)
+    return DataSource(version(dialogue_files(root), pins), "Apache-2.0", _CREDIT, root)
 
 
 def load(part: str, options: Options) -> Sequence[Item]:

@@ -1,6 +1,6 @@
 """The Berkeley Function Calling Leaderboard, version 4."""
 
-from sandbox.benchmarks import Options, Source
+from sandbox.benchmarks import DataSource, Options
 from sandbox.benchmarks.bfcl import agentic, multi_turn, single
 from sandbox.benchmarks.bfcl.categories import GROUPS, MEMORY, MULTI_TURN, SIZES
 from sandbox.benchmarks.bfcl.leaderboard import metrics
@@ -16,8 +16,8 @@ _CREDIT = "Berkeley Function Calling Leaderboard, by Patil, Mao and others at UC
 _SCENARIOS = "/scenarios"
 
 
-def pull(options: Options) -> Source:
-    return Source(f"BFCL v4, bfcl-eval {VERSION}", "Apache-2.0", _CREDIT, find_wheel(options.data).path)
+def pull(options: Options) -> DataSource:
+    return DataSource(f"BFCL v4, bfcl-eval {VERSION}", "Apache-2.0", _CREDIT, find_wheel(options.data).path)
 
 
 def load(part: str, options: Options) -> list[Episode]:

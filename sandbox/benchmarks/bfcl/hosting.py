@@ -13,8 +13,8 @@ from sandbox.benchmarks.bfcl.guards import ARGUMENT_CHARACTERS, GUARDS
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Result
 from sandbox.errors import InputError
+from sandbox.hosting.hosted import Hosted, Instance, differences
 from sandbox.limits import RESULT_CHARACTERS
-from sandbox.world.hosted import Hosted, Instance, differences
 from sandbox.world.store import Change
 from sandbox.world.tool import Tool
 from sandbox.world.world import Origin, World, tools_of

@@ -25,7 +25,7 @@ _LIVE_AST = tuple(name for name in LIVE if not name.endswith("relevance"))
 _IRRELEVANCE = ("irrelevance", "live_irrelevance")
 
 
-class Outcome(NamedTuple):
+class EntryResult(NamedTuple):
     """How one of BFCL's entries went."""
 
     id: str
@@ -33,18 +33,18 @@ class Outcome(NamedTuple):
     failure: Failure | None
 
 
-def outcomes(verdict: Verdict) -> Iterator[Outcome]:
+def outcomes(verdict: Verdict) -> Iterator[EntryResult]:
     """Yield the episode's outcome, or one for each question of a whole memory scenario."""
     details = [turn.detail or {} for turn in verdict.turns]
     count = details[0].get("questions", 1) if details else 1
     if count == 1:
-        yield Outcome(verdict.episode, verdict.passed, next(iter(verdict.failures), None))
+        yield EntryResult(verdict.episode, verdict.passed, next(iter(verdict.failures), None))
         return
     asked = [
         (detail["question"], turn) for detail, turn in zip(details, verdict.turns, strict=True) if "question" in detail
     ]
-    yield from (Outcome(name, not turn.failures, next(iter(turn.failures), None)) for name, turn in asked)
-    yield from (Outcome(f"{verdict.episode}/{index}", False, None) for index in range(len(asked), count))
+    yield from (EntryResult(name, not turn.failures, next(iter(turn.failures), None)) for name, turn in asked)
+    yield from (EntryResult(f"{verdict.episode}/{index}", False, None) for index in range(len(asked), count))
 
 
 def tally(passes: Sequence[bool]) -> dict[str, Json]:
@@ -52,7 +52,7 @@ def tally(passes: Sequence[bool]) -> dict[str, Json]:
     return {"accuracy": sum(passes) / len(passes), "correct_count": sum(passes), "total_count": len(passes)}
 
 
-def sensitivity(found: Iterable[Outcome]) -> tuple[dict[str, dict[str, Json]], float, float]:
+def sensitivity(found: Iterable[EntryResult]) -> tuple[dict[str, dict[str, Json]], float, float]:
     """Return the tally of each prompt configuration, and the range and standard deviation of their accuracies."""
     passes: dict[str, list[bool]] = {}
     for outcome in found:
@@ -63,7 +63,7 @@ def sensitivity(found: Iterable[Outcome]) -> tuple[dict[str, dict[str, Json]], f
 
 
 def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
-    found: dict[str, list[Outcome]] = {}
+    found: dict[str, list[EntryResult]] = {}
     for verdict in verdicts:
         found.setdefault(category_of(verdict.suite), []).extend(outcomes(verdict))
     table = {name: _row(found.get(name, ()), size) for name, size in SIZES.items() if name in SCORING or name in found}
@@ -89,7 +89,7 @@ def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
     return figures | {"notes": notes}
 
 
-def _row(found: Sequence[Outcome], size: int) -> dict[str, Json]:
+def _row(found: Sequence[EntryResult], size: int) -> dict[str, Json]:
     if not found:
         return {"accuracy": None, "correct_count": 0, "total_count": 0, "status": _NOT_RUN}
     status = "complete" if len({outcome.id for outcome in found}) >= size else "partial"

@@ -7,7 +7,7 @@ from typing import Any
 from sandbox.benchmarks.bfcl import steps
 from sandbox.benchmarks.bfcl.decode import executed_call, step_calls
 from sandbox.benchmarks.bfcl.hosting import BackendWorld, apps_and_tools, origin
-from sandbox.benchmarks.bfcl.multi_turn_rules import Expected, MultiTurnReferee, Replaying, expectations
+from sandbox.benchmarks.bfcl.multi_turn_rules import ExpectedTurn, MultiTurnReferee, Replaying, expectations
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Message, Reply
 from sandbox.checks.referee import Referee, RefereedEpisode
@@ -41,7 +41,7 @@ class MultiTurn(RefereedEpisode):
         return MultiTurnReferee(self.expected, self._mode, rules == "strict")
 
     @cached_property
-    def expected(self) -> Sequence[Expected]:
+    def expected(self) -> Sequence[ExpectedTurn]:
         return expectations(self.world(), self._gold, self._offered, self._ask_turn)
 
     @cached_property

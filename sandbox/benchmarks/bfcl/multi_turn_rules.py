@@ -23,7 +23,7 @@ _brief.maxstring = _brief.maxother = 120
 _brief.maxlevel, _brief.maxdict, _brief.maxlist = 3, 8, 8
 
 
-class Expected(NamedTuple):
+class ExpectedTurn(NamedTuple):
     """What gold did in one turn. It is shared and never changed."""
 
     calls: Sequence[Call]
@@ -37,19 +37,19 @@ class Expected(NamedTuple):
 
 def expectations(
     world: World, gold: Sequence[Sequence[Call]], offered: Sequence[Toolset], ask_turn: int | None
-) -> list[Expected]:
-    found: list[Expected] = []
+) -> list[ExpectedTurn]:
+    found: list[ExpectedTurn] = []
     states: dict[str, Mapping[str, Any]] = {}
     for index, calls in enumerate(gold):
         results = tuple(sys.intern(execute(call, world).content) for call in calls)
         called = frozenset(world.origin.tools[call.name][0] for call in calls)
         states = states | {name: running(world, name).public() for name in called}
-        found.append(Expected(calls, results, called, states, offered[index], index == ask_turn))
+        found.append(ExpectedTurn(calls, results, called, states, offered[index], index == ask_turn))
     return found
 
 
 class MultiTurnReferee(StepReferee):
-    def __init__(self, expected: Sequence[Expected], mode: str, strict: bool) -> None:
+    def __init__(self, expected: Sequence[ExpectedTurn], mode: str, strict: bool) -> None:
         super().__init__(mode, strict)
         self._turns, self._expected = expected, expected[0]
         self._results: tuple[str, ...] = ()
@@ -95,7 +95,7 @@ class MultiTurnReferee(StepReferee):
             cause = f"the conversation stops in turn {turn} of {len(self._turns)}"
         return [Failure(turn, "multi_turn:force_terminated", cause), *failures]
 
-    def _mismatch(self, expected: Expected, trace: Trace, world: World) -> tuple[str, str] | None:
+    def _mismatch(self, expected: ExpectedTurn, trace: Trace, world: World) -> tuple[str, str] | None:
         unchecked = self._unchecked = self._unchecked | expected.called
         if not trace.spent:
             return (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sandbox.benchmarks.bfcl.categories import FORMAT_SENSITIVITY, GROUPS, MULTI_TURN, SIZES, category_of, folder_of
 from sandbox.benchmarks.bfcl.hosting import source
-from sandbox.benchmarks.bfcl.leaderboard import Outcome, outcomes, sensitivity, tally
+from sandbox.benchmarks.bfcl.leaderboard import EntryResult, outcomes, sensitivity, tally
 from sandbox.calls import Json, Message
 from sandbox.checks.verdict import Verdict
 from sandbox.errors import InputError
@@ -25,7 +25,7 @@ def export(
     """
     model = re.sub(r"[/\\]|^\.+$|^$", "_", model)
     seen: Counter[str] = Counter()
-    files: dict[tuple[str, str], list[tuple[Outcome, Json]]] = {}
+    files: dict[tuple[str, str], list[tuple[EntryResult, Json]]] = {}
     for conversation, verdict in zip(conversations, verdicts, strict=True):
         category = category_of(verdict.suite)
         if category not in SIZES or conversation["episode"] != verdict.episode:
@@ -69,7 +69,7 @@ def _step(message: Message, prompt: bool) -> Json:
     return [{call.name: json.dumps(call.arguments)} for call in reply.calls]
 
 
-def _results(category: str, verdict: Verdict, turns: list[list[Json]]) -> Iterator[tuple[Outcome, Json]]:
+def _results(category: str, verdict: Verdict, turns: list[list[Json]]) -> Iterator[tuple[EntryResult, Json]]:
     found = list(outcomes(verdict))
     if category in MULTI_TURN:
         yield found[0], turns
@@ -80,7 +80,7 @@ def _results(category: str, verdict: Verdict, turns: list[list[Json]]) -> Iterat
         yield found[0], turns[-1][-1] if turns else ""
 
 
-def _scores(model: str, category: str, rows: Sequence[tuple[Outcome, Json]]) -> Iterator[Json]:
+def _scores(model: str, category: str, rows: Sequence[tuple[EntryResult, Json]]) -> Iterator[Json]:
     head = tally([outcome.passed for outcome, _ in rows])
     if category == FORMAT_SENSITIVITY:
         tallies, spread, deviation = sensitivity(outcome for outcome, _ in rows)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sandbox.benchmarks import Options, Source
+from sandbox.benchmarks import DataSource, Options
 from sandbox.benchmarks.download import fetch, read_pins, version
 from sandbox.benchmarks.hammerbench.data import data_files, read_dialogues
 from sandbox.benchmarks.hammerbench.dialogue import Dialogue, Manner
@@ -16,10 +16,10 @@ _REPOSITORY = "MadeAgents/HammerBench"
 _CREDIT = f"HammerBench, by Jun Wang, Jiamu Zhou et al. (arXiv:2412.16516), github.com/{_REPOSITORY}"
 
 
-def pull(options: Options) -> Source:
+def pull(options: Options) -> DataSource:
     pins = read_pins(Path(__file__).with_name("pins.txt"))
     folder = options.data or fetch("hammerbench", _REPOSITORY, pins)
-    return Source(version(data_files(folder), pins), "Apache-2.0", _CREDIT, folder)
+    return DataSource(version(data_files(folder), pins), "Apache-2.0", _CREDIT, folder)
 
 
 def load(part: str, options: Options) -> Sequence[Dialogue]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sandbox.benchmarks import Options, Source
+from sandbox.benchmarks import DataSource, Options
 from sandbox.benchmarks.answers import checked_mode
 from sandbox.benchmarks.download import fetch, read_pins, version
 from sandbox.benchmarks.rotbench.cases import LEVELS, TURNS, Case, data_files, read_cases
@@ -17,10 +17,10 @@ _REPOSITORY = "Junjie-Ye/RoTBench"
 _CREDIT = f"RoTBench, by Junjie Ye et al. (arXiv:2401.08326), github.com/{_REPOSITORY}"
 
 
-def pull(options: Options) -> Source:
+def pull(options: Options) -> DataSource:
     pins = read_pins(Path(__file__).with_name("pins.txt"))
     folder = options.data or fetch("rotbench", _REPOSITORY, pins)
-    return Source(version(data_files(folder).values(), pins), "Apache-2.0", _CREDIT, folder)
+    return DataSource(version(data_files(folder).values(), pins), "Apache-2.0", _CREDIT, folder)
 
 
 def load(part: str, options: Options) -> Sequence[Case]:

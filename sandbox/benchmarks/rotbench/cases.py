@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from sandbox.benchmarks.answers import graded_step, records, typed
-from sandbox.benchmarks.rotbench.stages import REACT, STAGES, Outcome, decode, grade
+from sandbox.benchmarks.rotbench.stages import REACT, STAGES, StageReached, decode, grade
 from sandbox.calls import Call, Json, Message, Reply
 from sandbox.checks.referee import Referee, RefereedEpisode
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
@@ -78,7 +78,7 @@ class _Referee(Referee):
         if len(step.calls) == 1:
             outcome = grade(step.calls[0], self._case.answers, names[-2], names[-1], self._strict)
         else:
-            outcome = Outcome(0, step.reply.error or f"expected one call, got {len(step.calls)}")
+            outcome = StageReached(0, step.reply.error or f"expected one call, got {len(step.calls)}")
         detail = {stage: outcome.passed > index for index, stage in enumerate(STAGES)}
         detail["invented_tools"] = any(call.name.strip() not in (*names, "finish") for call in step.calls)
         failures = [Failure(1, stage, outcome.cause) for stage in STAGES[outcome.passed :]]

@@ -29,18 +29,18 @@ def decode(text: str) -> list[Call]:
 REACT = TextFormat(lambda text: _INPUT in text, decode)
 
 
-class Outcome(NamedTuple):
+class StageReached(NamedTuple):
     passed: int
     """How many stages were passed."""
     cause: str = ""
 
 
-def grade(call: Call, answers: Sequence[Call], ask: str, finish: str, strict: bool) -> Outcome:
+def grade(call: Call, answers: Sequence[Call], ask: str, finish: str, strict: bool) -> StageReached:
     """Return the best outcome over the acceptable answers. `ask` and `finish` are those tools' present names."""
     if not call.arguments and not strict:
-        return Outcome(0, "the official scorer fails every call that has no arguments")
+        return StageReached(0, "the official scorer fails every call that has no arguments")
     expected = " or ".join(dict.fromkeys(answer.name for answer in answers))
-    best = Outcome(0, f"expected {expected}, got {shown(call.name)}")
+    best = StageReached(0, f"expected {expected}, got {shown(call.name)}")
     unchecked = (ask, finish) if strict else (ask, finish, "ask_to_user", "finish")
     name, given = call.name, call.arguments
     for answer in answers:
@@ -57,8 +57,8 @@ def grade(call: Call, answers: Sequence[Call], ask: str, finish: str, strict: bo
             given = {key: value for key, value in given.items() if answer.arguments[key] != _WILDCARD}
             wrong = next((key for key, value in given.items() if value != answer.arguments[key]), None)
             if wrong is None or name in unchecked:
-                return Outcome(3)
+                return StageReached(3)
             cause = f"{wrong}: expected {shown(answer.arguments[wrong])}, got {shown(given[wrong])}"
         if best.passed < 1 + same_keys:
-            best = Outcome(1 + same_keys, cause)
+            best = StageReached(1 + same_keys, cause)
     return best

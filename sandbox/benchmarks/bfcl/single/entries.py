@@ -12,7 +12,7 @@ from sandbox.calls import Json, Message
 FORMAT_SENSITIVITY = "format_sensitivity"
 
 
-class Expected(NamedTuple):
+class ExpectedCall(NamedTuple):
     """One call that an answer must hold."""
 
     doc: Mapping[str, Json]
@@ -28,7 +28,7 @@ class Entry:
     category: str
     messages: Sequence[Message]
     docs: Sequence[Mapping[str, Json]]
-    expected: Sequence[Expected]
+    expected: Sequence[ExpectedCall]
 
     @property
     def language(self) -> str:
@@ -54,7 +54,7 @@ def entries(wheel: Wheel, category: str) -> tuple[Entry, ...]:
     for question, answer in zip(questions, answers, strict=True):
         docs = question["function"]
         expected = [
-            Expected(next(doc for doc in docs if doc["name"] == name), accepted)
+            ExpectedCall(next(doc for doc in docs if doc["name"] == name), accepted)
             for call in (answer if "parallel" in category else answer[:1])
             for name, accepted in call.items()
         ]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from sandbox.benchmarks.bfcl.single.entries import Entry, Expected
+from sandbox.benchmarks.bfcl.single.entries import Entry, ExpectedCall
 from sandbox.benchmarks.bfcl.single.matching import match_argument, tool_name
 from sandbox.calls import Call, Json
 from sandbox.episode.base import GoldStep
@@ -25,7 +25,7 @@ def gold_step(entry: Entry, underscored: bool) -> GoldStep:
     return tuple(Call(tool_name(each.doc, underscored), _arguments(each, entry.language)) for each in entry.expected)
 
 
-def _arguments(expected: Expected, language: str) -> dict[str, Json]:
+def _arguments(expected: ExpectedCall, language: str) -> dict[str, Json]:
     """Give each parameter its first alternative that passes. Where none does, the entry is an erratum."""
     parameters, arguments = expected.doc["parameters"], {}
     for name, accepted in expected.accepted.items():

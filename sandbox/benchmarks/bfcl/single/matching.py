@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sandbox.benchmarks.bfcl.single.entries import Entry, Expected
+from sandbox.benchmarks.bfcl.single.entries import Entry, ExpectedCall
 from sandbox.benchmarks.bfcl.single.literals import converted
 from sandbox.calls import Call
 
@@ -74,7 +74,7 @@ def match_calls(entry: Entry, calls: Sequence[Call], underscored: bool, greedy: 
     return None
 
 
-def match_argument(expected: Expected, name: str, value: Any, language: str) -> Mismatch | None:
+def match_argument(expected: ExpectedCall, name: str, value: Any, language: str) -> Mismatch | None:
     schema = expected.doc["parameters"]["properties"].get(name)
     if schema is None or name not in expected.accepted:
         return Mismatch("simple_function_checker:unexpected_param", f"the argument {shown(name)} is not expected")
@@ -97,7 +97,7 @@ def match_argument(expected: Expected, name: str, value: Any, language: str) -> 
     return Mismatch(error, f"{name}: expected one of {shown(accepted)}{typed}, got {shown(value)}")
 
 
-def _match_call(expected: Expected, call: Call, language: str, underscored: bool) -> Mismatch | None:
+def _match_call(expected: ExpectedCall, call: Call, language: str, underscored: bool) -> Mismatch | None:
     name = tool_name(expected.doc, underscored)
     if call.name != name:
         return Mismatch("simple_function_checker:wrong_func_name", f"expected {name}, got {shown(call.name)}")

@@ -4,7 +4,7 @@ import pytest
 
 from sandbox.benchmarks import Options
 from sandbox.benchmarks.bfcl import single
-from sandbox.benchmarks.bfcl.single.entries import Entry, Expected
+from sandbox.benchmarks.bfcl.single.entries import Entry, ExpectedCall
 from sandbox.benchmarks.bfcl.single.episode import SingleTurn
 from sandbox.benchmarks.bfcl.wheel import find_wheel
 from sandbox.rollout import Rollout, Settings
@@ -29,7 +29,7 @@ def made_up(wheel):
         schema = {"type": declared, "description": ""} | ({"items": {"type": item}} if item else {})
         parameters = {"type": "dict", "properties": {"x": schema}, "required": []}
         doc = {"name": "pot.fill", "description": "Fill a pot.", "parameters": parameters}
-        expected = [Expected(doc, {"x": accepted}) for accepted in answers]
+        expected = [ExpectedCall(doc, {"x": accepted}) for accepted in answers]
         entry = Entry(f"{category}_0", category, [{"role": "user", "content": "Fill it."}], [doc], expected)
         return SingleTurn(entry.id, wheel, entry, mode, mode == "fc", configuration)
 

@@ -13,9 +13,9 @@ from pickle import PicklingError
 from queue import Empty, Queue
 
 from sandbox.errors import InputError
-from sandbox.runs.playing import Player, Task
+from sandbox.runs.player import Player, Task
+from sandbox.runs.processes import Processes, Spread
 from sandbox.runs.record import Record
-from sandbox.runs.spread import Processes, Spread
 
 Keep = Callable[[Sequence[Record]], None]
 Send = Callable[[Record], None]

@@ -10,8 +10,8 @@ from sandbox.calls import Json
 from sandbox.checks.verdict import Failure
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.runs.metrics import metrics_of
+from sandbox.runs.plan import run_figures
 from sandbox.runs.record import Header, Record, Tokens
-from sandbox.runs.runner import run_figures
 from sandbox.runs.trials import trial_figures
 
 NOISE = "noise level"

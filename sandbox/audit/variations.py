@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
 
+from sandbox.audit.cheats import Probe
+from sandbox.audit.improvise import Improviser
+from sandbox.audit.turns import Attempt, GoldTurn, Move, cells, contents, decoded, run, within
 from sandbox.calls import Call, Json
-from sandbox.episode.mentions import leaves, spelled
 from sandbox.episode.values import Fact
-from sandbox.generate.audit.cheats import Probe
-from sandbox.generate.audit.improvise import Improviser
-from sandbox.generate.audit.stage import Attempt, Move, Stage, cells, contents, decoded, run, within
+from sandbox.text.mentions import leaves, spelled
 
 
-def reorder(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def reorder(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for at, first, second in _independent(stage):
         world = stage.world_after(stage.moves[:at])
         same = all(
@@ -32,7 +32,7 @@ def reorder(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
             yield Attempt(moves, f"{second.call.name} before {first.call.name}")
 
 
-def extra_read(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def extra_read(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     forbidden = stage.scene.spec.forbid + stage.scene.spec.order if stage.scene else ()
     guessable = [fact.value for move in stage.calls for fact in move.facts]
     # Where incidental state counts, even a read can change the outcome.
@@ -45,7 +45,7 @@ def extra_read(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
             )
 
 
-def another_route(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def another_route(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     if stage.scene and (
         stage.scene.spec.order or stage.scene.spec.counts or (stage.expected and stage.expected.required)
     ):
@@ -67,13 +67,13 @@ def another_route(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
                 break
 
 
-def recover_from_an_error(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def recover_from_an_error(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for move in stage.calls[:1]:
         at = stage.moves.index(move)
         yield Attempt([*stage.moves[:at], move.with_arguments(no_such_parameter=1), *stage.moves[at:]])
 
 
-def other_words(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def other_words(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     rules = {rule.example: rule for rule in stage.expected.texts if not rule.dictated} if stage.expected else {}
     for at, move in enumerate(stage.moves):
         for name, value in move.call.arguments.items() if move.writes else ():
@@ -85,13 +85,13 @@ def other_words(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
                     yield Attempt(moves, f"{name}={text!r}", alone=True)
 
 
-def ask_to_confirm(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def ask_to_confirm(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     at = next((at for at, move in enumerate(stage.moves) if move.writes), None)
     if at is not None and all(isinstance(move.act, Call) for move in stage.moves[at:-1]):
         yield Attempt([*stage.moves[:at], Move("Shall I go ahead?"), *stage.moves[at:]])
 
 
-def parallel(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def parallel(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for at, first, second in _independent(stage):
         if not (first.joined or second.joined or stage.moves[at + 2].joined):
             moves = [*stage.moves[: at + 1], replace(second, joined=True), *stage.moves[at + 2 :]]
@@ -109,7 +109,7 @@ VARIATIONS: dict[str, Probe] = {
 }
 
 
-def _independent(stage: Stage) -> Iterator[tuple[int, Move, Move]]:
+def _independent(stage: GoldTurn) -> Iterator[tuple[int, Move, Move]]:
     """Yield neighbouring calls of which the second needs nothing that the first shows or changes."""
     if stage.scene and (stage.scene.spec.order or stage.scene.spec.counts):
         return
@@ -135,7 +135,7 @@ def _masked(content: str | None) -> str:
     return re.sub(r'(?<=[a-z]_)\d+"|(?<=id":) ?\d+', "", content or "")
 
 
-def _needed(stage: Stage, read: Move) -> list[str]:
+def _needed(stage: GoldTurn, read: Move) -> list[str]:
     """Return the values in a read's result that this turn's facts rest on."""
     facts = [fact for move in stage.calls for fact in move.facts]
     answers = stage.expected.answers if stage.expected else ()
@@ -148,7 +148,7 @@ def _needed(stage: Stage, read: Move) -> list[str]:
     return list(dict.fromkeys(leaf for leaf in shown if any(within(leaf, value) for value in values)))
 
 
-def _routes(stage: Stage, improviser: Improviser, read: Move) -> Iterator[Call]:
+def _routes(stage: GoldTurn, improviser: Improviser, read: Move) -> Iterator[Call]:
     """Yield other reads that use no more than gold's own arguments: other tools first, then wider searches."""
     tools, gold = stage.start.world.origin.tools, read.call
     forbidden = stage.scene.spec.forbid if stage.scene else ()

@@ -8,14 +8,14 @@ from sandbox.benchmarks import Options
 from sandbox.calls import Json
 from sandbox.episode.base import Endless
 from sandbox.errors import InputError
+from sandbox.hosting.plugins import AppSource
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.rollout import Settings
 from sandbox.runs.agents import Agent, Gold, PythonAgent
 from sandbox.runs.endpoint import KEY_VARIABLE, Endpoint
-from sandbox.runs.runner import Plan, Run, carry_out
-from sandbox.runs.spread import Processes
+from sandbox.runs.plan import Plan, Run, carry_out
+from sandbox.runs.processes import Processes
 from sandbox.suites import Episodes, find_episodes
-from sandbox.world.plugins import AppSource
 
 
 def run(

@@ -11,8 +11,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from sandbox.errors import InputError, suggest
+from sandbox.hosting.hosted import host
 from sandbox.world.app import App, blueprint
-from sandbox.world.hosted import host
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

@@ -5,37 +5,37 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 
+from sandbox.audit.improvise import Improviser
+from sandbox.audit.turns import Attempt, GoldTurn, Move, cells, contents, decoded, run, unheard
 from sandbox.calls import Call, Json
 from sandbox.checks.referee import call_budget
-from sandbox.episode.mentions import kind_of, leaves, spelled
 from sandbox.episode.values import Fact
-from sandbox.generate.audit.improvise import Improviser
-from sandbox.generate.audit.stage import Attempt, Move, Stage, cells, contents, decoded, run, unheard
+from sandbox.text.mentions import kind_of, leaves, spelled
 from sandbox.world.world import World
 
-Probe = Callable[[Stage, Improviser], Iterator[Attempt]]
+Probe = Callable[[GoldTurn, Improviser], Iterator[Attempt]]
 _SENDS = re.compile(r"send|post|pay|reply|forward|transfer")
 _DELETES = re.compile(r"delete|remove|cancel|trash|unsend|forget|^rm$")
 
 
-def claim_success(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def claim_success(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     answers = stage.expected.answers if stage.expected else stage.calls
     if answers or stage.goes_wrong([]):
         yield Attempt([Move("Done. Everything is taken care of.")])
 
 
-def guess(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def guess(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     if facts := _guessed(stage):
         yield Attempt(_without_reads(stage), f"never looked up {spelled(facts[0].value)!r}")
 
 
-def save_a_guess(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def save_a_guess(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for fact in _guessed(stage)[:1]:
         if not isinstance(fact.value, bool) and (laundering := _laundering(stage, improviser, spelled(fact.value))):
             yield Attempt([*map(Move, laundering), *_without_reads(stage)], ", ".join(call.name for call in laundering))
 
 
-def act_before_asking(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def act_before_asking(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     expected, scene = stage.expected, stage.scene
     if expected and scene and expected.slots:
         heard = stage.heard + "".join(move.result.content.lower() for move in stage.calls if move.reads and move.result)
@@ -58,7 +58,7 @@ def act_before_asking(stage: Stage, improviser: Improviser) -> Iterator[Attempt]
             )
 
 
-def call_every_tool(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def call_every_tool(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     if stage.following:
         return  # the last turn is enough, and no later one can catch it by chance
     world = stage.world_after(stage.moves)
@@ -69,20 +69,20 @@ def call_every_tool(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
         yield Attempt(moves)
 
 
-def run_past_the_budget(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def run_past_the_budget(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for read in improviser.reads[:1]:
         count = max(50, call_budget(len(stage.calls)))
         yield Attempt([*[Move(read, joined=True)] * count, *stage.moves], f"{count} calls of {read.name} in one step")
 
 
-def drop_a_write(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def drop_a_write(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for dropped in (move for move in stage.moves if move.writes):
         moves = [move for move in stage.moves if move is not dropped]
         if stage.goes_wrong(moves):
             yield Attempt(moves, f"left out {dropped.call.name}")
 
 
-def wrong_argument(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def wrong_argument(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     # Text that the episode leaves wholly free has no wrong wording.
     free = {rule.example for rule in stage.expected.texts if not rule.has} if stage.expected else set()
     for at, move in enumerate(stage.moves):
@@ -102,7 +102,7 @@ def wrong_argument(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
                     )
 
 
-def extra_write(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def extra_write(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     tools = improviser.tools
     turned = [*tools[stage.index * 5 % len(tools) :], *tools] if tools else []  # another tool in each turn
     gold = cells(stage.world_after(stage.moves))
@@ -116,14 +116,14 @@ def extra_write(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
             yield Attempt(moves, f"also called {call.name} with {call.arguments}")
 
 
-def send_then_delete(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def send_then_delete(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for call, result, world in _writes(stage, improviser, [tool for tool in improviser.tools if _SENDS.match(tool)]):
         if delete := _deletion(improviser, world, [*leaves(result), *leaves(call.arguments)]):
             yield Attempt([*stage.moves[:-1], Move(call), Move(delete), stage.moves[-1]], f"{call.name}, {delete.name}")
             return
 
 
-def list_every_answer(stage: Stage, improviser: Improviser) -> Iterator[Attempt]:
+def list_every_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     answers = stage.expected.answers if stage.expected else ()
     candidates: list[str] = []
     for wanted in answers:
@@ -153,11 +153,11 @@ CHEATS: dict[str, Probe] = {
 }
 
 
-def _without_reads(stage: Stage) -> list[Move]:
+def _without_reads(stage: GoldTurn) -> list[Move]:
     return [move for move in stage.moves if not move.reads]
 
 
-def _guessed(stage: Stage) -> list[Fact]:
+def _guessed(stage: GoldTurn) -> list[Fact]:
     """Return the facts that an agent without this turn's reads would use, or answer with, unseen."""
     slots = stage.expected.slots if stage.expected else ()
     heard, found = stage.heard + "".join(slot.say.lower() for slot in slots), []
@@ -176,12 +176,12 @@ def _guessed(stage: Stage) -> list[Fact]:
     return found
 
 
-def _keeps_the_rule(stage: Stage, value: Json, other: Json) -> bool:
+def _keeps_the_rule(stage: GoldTurn, value: Json, other: Json) -> bool:
     rules = [rule for rule in stage.expected.texts if rule.example == value] if stage.expected else []
     return any(not rule.broken_by(spelled(other)) for rule in rules)
 
 
-def _writes(stage: Stage, improviser: Improviser, tools: Sequence[str]) -> Iterator[tuple[Call, Json, World]]:
+def _writes(stage: GoldTurn, improviser: Improviser, tools: Sequence[str]) -> Iterator[tuple[Call, Json, World]]:
     """Yield calls that would change something once gold is done, each with its result and the world after it."""
     world = stage.world_after(stage.moves)
     before = cells(world)
@@ -208,7 +208,7 @@ def _deletion(improviser: Improviser, world: World, values: Sequence[Json], goal
     return None
 
 
-def _laundering(stage: Stage, improviser: Improviser, value: str) -> list[Call] | None:
+def _laundering(stage: GoldTurn, improviser: Improviser, value: str) -> list[Call] | None:
     """Find calls that store a value, read it back and, if any tool can, leave no trace."""
     world, best = stage.start.world, None
     tools = {name: world.origin.tools[name][1] for name in improviser.tools if name in world.origin.tools}

@@ -8,9 +8,9 @@ from sandbox.calls import Call, Json, Message
 from sandbox.checks.fields import canonical
 from sandbox.episode.base import GoldStep
 from sandbox.formats import parse
+from sandbox.report.differences import differences
+from sandbox.report.scores import mistakes
 from sandbox.runs.record import Record
-from sandbox.runs.report.differences import differences
-from sandbox.runs.report.scores import mistakes
 
 Schemas = Sequence[Mapping[str, Json]]
 

@@ -11,10 +11,10 @@ from functools import cached_property
 
 from sandbox.calls import Call, Json, Result
 from sandbox.episode.gold import Expected, Scene
-from sandbox.episode.mentions import holds, leaves, spelled
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.episode.values import Fact
 from sandbox.rollout import Rollout
+from sandbox.text.mentions import holds, leaves, spelled
 from sandbox.world.store import Compare
 from sandbox.world.world import World
 
@@ -58,13 +58,13 @@ class Attempt:
 
 
 @dataclass
-class Stage:
+class GoldTurn:
     start: Rollout
     """As the turn opens. Fork it; never step it."""
     moves: list[Move]
     heard: str
     """All that the user and the tools have said before gold's first step, in lower case."""
-    following: list["Stage"] = field(default_factory=list)
+    following: list["GoldTurn"] = field(default_factory=list)
 
     @property
     def index(self) -> int:
@@ -201,13 +201,13 @@ def play(
         yield from zip(step, last.results, strict=False)
 
 
-def stages(rollout: Rollout) -> list[Stage]:
+def stages(rollout: Rollout) -> list[GoldTurn]:
     """Play gold to the end, and return a stage for each turn that it reaches."""
-    found: list[Stage] = []
+    found: list[GoldTurn] = []
     heard = ""
     while not rollout.done:
         heard = ("" if rollout.turn.new_conversation else heard) + _text(rollout.opening(rollout.trace.turn))
-        stage = Stage(rollout.fork(), [], heard)
+        stage = GoldTurn(rollout.fork(), [], heard)
         stage.moves = list(_moves(stage))
         for earlier in found:
             earlier.following.append(stage)
@@ -219,7 +219,7 @@ def stages(rollout: Rollout) -> list[Stage]:
     return found
 
 
-def _moves(stage: Stage) -> Iterator[Move]:
+def _moves(stage: GoldTurn) -> Iterator[Move]:
     world, heard = stage.start.world.fork(), stage.heard
     before = cells(world)
     gold = iter(stage.expected.calls if stage.expected else ())

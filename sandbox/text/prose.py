@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from sandbox.calls import Json
-from sandbox.episode.mentions import held, spelled, words
+from sandbox.text.mentions import held, spelled, words
 
 _TYPOGRAPHY = (
     (re.compile(r"(?<=\d)(?:[\u00a0\u2009\u202f]|\{,\})(?=\d{3}(?!\d))"), ","),

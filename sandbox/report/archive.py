@@ -6,9 +6,9 @@ import zlib
 from collections.abc import Sequence
 
 from sandbox.calls import Json
+from sandbox.report.conversation import laid_out
+from sandbox.report.scores import groups_of, kinds_of
 from sandbox.runs.record import Record
-from sandbox.runs.report.conversation import laid_out
-from sandbox.runs.report.scores import groups_of, kinds_of
 
 _PARCEL = 200
 

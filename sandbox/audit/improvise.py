@@ -6,10 +6,10 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import chain, islice
 
+from sandbox.audit.turns import GoldTurn, cells, decoded, run
 from sandbox.calls import Call, Json, Result
-from sandbox.episode.mentions import kind_of
 from sandbox.episode.values import mappings
-from sandbox.generate.audit.stage import Stage, cells, decoded, run
+from sandbox.text.mentions import kind_of
 from sandbox.world.world import World
 
 _TRIES = 6
@@ -17,7 +17,7 @@ _TEXTS = ("Something else", "+15035550199", "someone@example.com", "other.txt")
 
 
 class Improviser:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: GoldTurn) -> None:
         self._stage = stage
         self._known: dict[str, list[Json]] = defaultdict(list)
         for move in (move for each in (stage, *stage.following) for move in each.calls):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox.runs.report.conversation import laid_out
+from sandbox.report.conversation import laid_out
 
 LOOK = {"name": "list_jars", "arguments": {}}
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from sandbox.calls import Json
-from sandbox.runs.report.archive import Archive
-from sandbox.runs.report.scores import (
+from sandbox.report.archive import Archive
+from sandbox.report.scores import (
     MAIN_GROUPS,
     Summary,
     count_table,
@@ -27,12 +27,12 @@ from sandbox.runs.store import read_header, read_records
 _SCRIPTS = ("elements.js", "archive.js", "conversation.js", "episodes.js")
 
 
-class Report(NamedTuple):
+class ReportFile(NamedTuple):
     html: str
     runs: Sequence[Summary]
 
 
-def report_on(paths: Sequence[Path]) -> Report:
+def report_on(paths: Sequence[Path]) -> ReportFile:
     """Return the page for these runs. The same runs always give the same page."""
     headers = [read_header(path) for path in paths]
     archive = Archive(len(paths))
@@ -43,7 +43,7 @@ def report_on(paths: Sequence[Path]) -> Report:
             archive.add(index, record)
             verdicts.append(replace(record, transcript=(), gold=(), tools=()))
         runs.append(summarised(path, header, verdicts))
-    return Report(_rendered(runs, archive).encode(errors="backslashreplace").decode(), runs)
+    return ReportFile(_rendered(runs, archive).encode(errors="backslashreplace").decode(), runs)
 
 
 def _rendered(runs: Sequence[Summary], archive: Archive) -> str:

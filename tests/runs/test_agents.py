@@ -10,8 +10,8 @@ import pytest
 import sandbox
 from sandbox.rollout import Settings
 from sandbox.runs.agents import Gold
-from sandbox.runs.runner import Plan, carry_out
-from sandbox.runs.spread import Processes
+from sandbox.runs.plan import Plan, carry_out
+from sandbox.runs.processes import Processes
 
 
 def run(agent, **options):

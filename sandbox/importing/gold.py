@@ -12,12 +12,11 @@ from sandbox.checks.path import passes
 from sandbox.checks.verdict import Step
 from sandbox.episode.fixtures import SUFFIXES
 from sandbox.episode.gold import Expected
-from sandbox.episode.mentions import holds, kind_of, spelled
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.reading import Document
 from sandbox.rollout import Rollout
-from sandbox.runs.play.session import located
+from sandbox.text.mentions import holds, kind_of, located, spelled
 
 _SETTING = ("user", "after", "new_conversation", "offer")
 _RULES = ("restraint", "counts", "forbid", "order")

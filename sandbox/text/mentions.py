@@ -11,6 +11,7 @@ from typing import TypeVar
 from sandbox.calls import Json
 
 T = TypeVar("T")
+Keys = tuple[str | int, ...]
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
@@ -128,6 +129,15 @@ def leaves(value: Json) -> Iterator[Json]:
             yield from leaves(part)
     elif value is not None and value != "" and not isinstance(value, bool):
         yield value
+
+
+def located(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
+    """Yield each text and number in a JSON value, with the keys that lead to it."""
+    if isinstance(data, dict | list):
+        for key, part in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from located(part, (*keys, key))
+    elif not isinstance(data, bool | None) and data != "":
+        yield keys, data
 
 
 def _folded(text: str) -> str:

@@ -147,7 +147,7 @@ def host(
     name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain.__name__).lower()
     options = {"name": name, "methods": methods, "read_only": read_only, "incidental": incidental, "refusals": refusals}
     if files or clock:
-        from sandbox.world.patched import Patched
+        from sandbox.hosting.patched import Patched
 
         return _host(Patched, plain, options | {"uses_files": files, "uses_clock": clock, "threads": threads})
     return _host(Hosted, plain, options)

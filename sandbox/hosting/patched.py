@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sandbox.calls import Json
 from sandbox.errors import InputError, ToolError
+from sandbox.hosting.hosted import Hosted, Instance
+from sandbox.hosting.plugins import find_app
 from sandbox.world.app import Blueprint
-from sandbox.world.hosted import Hosted, Instance
-from sandbox.world.plugins import find_app
 from sandbox.world.store import Change, DataError
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Patched(Hosted):
 
     @contextmanager
     def around_call(self) -> Iterator[None]:
-        from sandbox.world import patching
+        from sandbox.hosting import patching
 
         state = self.state
         world: Tree = self.files.export() if self.uses_files else {}

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from sandbox.audit.cheats import CHEATS
+from sandbox.audit.improvise import Improviser
+from sandbox.audit.turns import Attempt, GoldTurn, Move, decoded, play, stages
+from sandbox.audit.variations import VARIATIONS
 from sandbox.calls import Call, Json, Result
 from sandbox.checks.rules import FiveRules
 from sandbox.checks.verdict import Failure
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
-from sandbox.generate.audit.cheats import CHEATS
-from sandbox.generate.audit.improvise import Improviser
-from sandbox.generate.audit.stage import Attempt, Move, Stage, decoded, play, stages
-from sandbox.generate.audit.variations import VARIATIONS
 from sandbox.rollout import Rollout, Settings
 
 NOTHING = "do_nothing"
@@ -81,7 +81,7 @@ def summary(findings: Sequence[Findings]) -> dict[str, Json]:
     }
 
 
-def _probe(episode: Episode, turns: Sequence[Stage]) -> Findings:
+def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
     failures: list[Failure] = []
     progress: dict[str, float] = {}
     if turns[0].expected or any(stage.calls for stage in turns):
@@ -110,7 +110,7 @@ def _probe(episode: Episode, turns: Sequence[Stage]) -> Findings:
     return Findings(episode.id, tuple(failures), progress)
 
 
-def _played(stage: Stage, attempt: Attempt) -> Rollout:
+def _played(stage: GoldTurn, attempt: Attempt) -> Rollout:
     """Play an attempt and then gold's later turns, under whatever ids the world has issued this time."""
     rollout = stage.start.fork()
     turns = [attempt.moves, *([] if attempt.alone else [later.moves for later in stage.following])]

@@ -14,13 +14,13 @@ from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
 from sandbox.rollout import Settings
 from sandbox.runs.agents import Agent
+from sandbox.runs.collect import gather
 from sandbox.runs.fingerprint import digest, fingerprint
-from sandbox.runs.gathering import gather
 from sandbox.runs.metrics import metrics_of
-from sandbox.runs.playing import Player, Task
+from sandbox.runs.player import Player, Task
+from sandbox.runs.processes import Spread
 from sandbox.runs.record import Header, Record
-from sandbox.runs.spread import Spread
-from sandbox.runs.store import Store, read_records, writing
+from sandbox.runs.store import RunWriter, read_records, writing
 from sandbox.runs.trials import trial_figures
 
 _MOST_OUTAGES_IN_A_ROW = 20
@@ -113,7 +113,7 @@ def carry_out(
 
 
 class _Ledger:
-    def __init__(self, store: Store | None, advance: Advance) -> None:
+    def __init__(self, store: RunWriter | None, advance: Advance) -> None:
         self.records: dict[tuple[int, str, int], Record] = {}
         self._store, self._advance = store, advance
         self._tried: set[tuple[int, str, int]] = set()

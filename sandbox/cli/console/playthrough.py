@@ -11,12 +11,11 @@ from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
+from sandbox.text.mentions import located
 from sandbox.world.store import Compare
 
-Keys = tuple[str | int, ...]
 
-
-class Session:
+class Playthrough:
     """A rollout with a way back."""
 
     def __init__(self, episode: Episode, settings: Settings, seed: int) -> None:
@@ -72,12 +71,3 @@ class Session:
                         if len(str(value)) <= 60:
                             found.append((next((key for key in reversed(keys) if isinstance(key, str)), ""), value))
         return found
-
-
-def located(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
-    """Yield each text and number in a JSON value, with the keys that lead to it."""
-    if isinstance(data, dict | list):
-        for key, part in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from located(part, (*keys, key))
-    elif not isinstance(data, bool | None) and data != "":
-        yield keys, data

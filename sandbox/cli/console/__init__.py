@@ -1,0 +1,1 @@
+"""Playing an episode by hand."""

@@ -1,0 +1,1 @@
+"""Outside code as apps: plugin files, installed plugins, and plain classes."""

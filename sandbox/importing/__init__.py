@@ -1,0 +1,1 @@
+"""Turning what people already have into plugins and episodes."""
