@@ -1,5 +1,6 @@
 import os
 import textwrap
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,24 @@ import sandbox
 from sandbox.cli import execute
 
 SAMPLES = Path(__file__).parent / "samples"
+GROUPS = tomllib.loads((Path(__file__).parents[1] / ".ci/groups.toml").read_text(encoding="utf-8"))
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    for name in GROUPS:
+        config.addinivalue_line(
+            "markers", f"{name}: needs the packages that .ci/groups.toml lists for it; implies slow"
+        )
+
+
+def pytest_itemcollected(item):
+    if any(marker.name in GROUPS for marker in item.iter_markers()):
+        item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

@@ -53,9 +53,15 @@ def test_it_says_which_cheat_got_through_where_in_a_weak_episode(tmp_path, sampl
     assert "FAIL weak\n  turn 2, wrong_argument: this cheat passed (add_note with text='Something else'" in output
 
 
-@pytest.mark.slow
+def test_on_a_few_generated_episodes_no_cheat_passes_and_no_variation_fails(command):
+    status, found, wrong = audit(command, "generated/train", "--limit", 20)
+    assert (status, wrong) == (0, set())
+    assert found["metrics"]["cheats"]["do_nothing"]["applied"] >= 20
+
+
+@pytest.mark.soak
 @pytest.mark.parametrize("split", ["train", "test"])
-def test_on_generated_episodes_each_applies_often_and_none_comes_out_wrong(command, split):
+def test_on_thousands_of_generated_episodes_no_cheat_passes_and_no_variation_fails(command, split):
     _, found, wrong = audit(command, f"generated/{split}", "--limit", 2000 if split == "train" else 500, "--workers", 2)
     assert wrong == set()
     rows = found["metrics"]["cheats"] | found["metrics"]["variations"]

@@ -28,7 +28,7 @@ def test_the_generated_tests_pass():
     subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd="todo", check=True)
 
 
-@pytest.mark.slow
+@pytest.mark.install
 def test_the_package_installs_and_is_then_found_by_name(tmp_path):
     execute(["new-api", "todo"])
     subprocess.run([sys.executable, "-m", "pip", "install", "--target", "site", "./todo"], check=True)

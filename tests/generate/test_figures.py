@@ -1,4 +1,4 @@
-"""The figures that docs/generator.md gives. `pytest -m slow -s` prints them."""
+"""The figures that docs/generator.md gives. `pytest -m soak -s` prints them."""
 
 import json
 import os
@@ -54,7 +54,7 @@ def test_a_few_episodes_are_varied_and_pass_under_noise_and_faults():
     assert survey("train", 40)["sequences"] > 35
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 @pytest.mark.parametrize("split", ["train", "test"])
 def test_ten_thousand_episodes_are_distinct_balanced_and_pass_under_noise_and_faults(split):
     figures = survey(split, 10_000, os.cpu_count())

@@ -65,7 +65,7 @@ def test_every_built_in_template_makes_an_episode_without_a_bug():
     assert [bug for template in find_templates() for bug in bugs_in(template, 1)] == []
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 @pytest.mark.parametrize("template", find_templates(), ids=lambda template: template.name)
 def test_a_built_in_template_has_no_rare_bug(template):
     assert bugs_in(template, 30) == []

@@ -265,7 +265,7 @@ app = host(Ledger, files=True, clock=True)
 '''
 
 
-@pytest.mark.slow
+@pytest.mark.torch
 @pytest.mark.parametrize(
     "use",
     [

@@ -117,7 +117,7 @@ def test_without_the_extra_the_command_says_what_to_install(command, monkeypatch
     assert status == 2 and "toolcall-sandbox[ray]" in errors
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -143,7 +143,7 @@ def test_a_cluster_gives_the_same_bytes_as_one_process(cluster, command, argumen
     assert result(cluster.sandbox) == result(command)
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_workers_ask_a_model_behind_an_endpoint(cluster, command):
     class Refusing(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -163,7 +163,7 @@ def test_workers_ask_a_model_behind_an_endpoint(cluster, command):
     assert json.loads(there[1])["metrics"]["outages"] == 0
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_workers_open_a_benchmarks_data_themselves(cluster):
     try:
         wheel = find_wheel().path
@@ -175,7 +175,7 @@ def test_workers_open_a_benchmarks_data_themselves(cluster):
     assert (status, json.loads(printed)["passed"]) == (0, 10), errors
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_a_killed_worker_costs_no_result(cluster, garden):
     status, printed, errors = cluster.sandbox("replay", *garden(*["Mint"] * 20, "Foxglove", *["Sage"] * 19), "--json")
     assert status == 0, errors
@@ -183,13 +183,13 @@ def test_a_killed_worker_costs_no_result(cluster, garden):
     assert [each["id"] for each in json.loads(printed)["episodes"]] == [f"plant-{at}" for at in range(40)]
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_work_that_kills_every_worker_is_given_up(cluster, garden):
     status, _, errors = cluster.sandbox("replay", *garden("Hemlock"))
     assert status == 2 and "killed 6 Ray workers" in errors
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_bad_input_in_a_worker_reads_as_it_does_locally(cluster, command, garden):
     arguments = "replay", *garden("Mint", ["not a name"])
     status, _, errors = cluster.sandbox(*arguments)
@@ -199,7 +199,7 @@ def test_bad_input_in_a_worker_reads_as_it_does_locally(cluster, command, garden
     assert local.replace("plants.json", str(Path("plants.json").absolute())) in errors  # a node gets the full path
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_a_plugin_that_the_workers_lack_is_named(cluster, garden):
     arguments = garden("Mint")
     Path("garden.py").write_text(f"{PLUGIN}\nos.remove(__file__)")
@@ -207,13 +207,13 @@ def test_a_plugin_that_the_workers_lack_is_named(cluster, garden):
     assert status == 2 and "garden.py: there is no such plugin file" in errors and "same paths" in errors
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_auto_joins_the_cluster_that_the_environment_names(cluster):
     status, printed, errors = cluster("-m", "sandbox", "replay", "core", "--ray", "auto", RAY_ADDRESS=cluster.address)
     assert status == 0 and "passed" in printed, errors
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_an_address_with_no_cluster_is_refused(cluster):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -222,7 +222,7 @@ def test_an_address_with_no_cluster_is_refused(cluster):
     assert status == 2 and f'cannot join a Ray cluster at "{address}"' in errors
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_a_job_is_loaded_once_a_worker_and_runs_only_a_little_ahead(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     job = """
@@ -264,7 +264,7 @@ def test_a_job_is_loaded_once_a_worker_and_runs_only_a_little_ahead(cluster, tmp
     assert len(loaded) == len(set(loaded))
 
 
-@pytest.mark.slow
+@pytest.mark.ray
 def test_envs_are_made_in_actors_and_travel_to_them_mid_episode(cluster, garden):
     garden("Mint")
     script = """

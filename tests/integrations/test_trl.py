@@ -15,7 +15,7 @@ import sandbox
 from sandbox.integrations.tokens import Chat, TokenRollout
 from sandbox.integrations.trl import Tasks, sft_dataset
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.torch
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "TRL_EXPERIMENTAL_SILENCE": "1"}

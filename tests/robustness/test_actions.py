@@ -13,15 +13,16 @@ def check(report):
     assert counts["ran"] > counts["actions"] / 10, "too few actions got past validation"
 
 
-def test_random_and_malformed_actions_do_no_harm(script):
-    check(script("actions.py", 1500))
+@pytest.mark.parametrize(("suite", "count"), [("core", 1500), ("generated/train", 300)])
+def test_random_and_malformed_actions_do_no_harm(script, suite, count):
+    check(script("actions.py", count, 1, suite))
 
 
-@pytest.mark.slow
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("suite", "count"), [("core", 850_000), ("generated/train", 100_000), ("bfcl/multi_turn_base", 50_000)]
 )
-def test_nor_do_a_million(script, bfcl, suite, count):
+def test_a_million_random_and_malformed_actions_do_no_harm(script, bfcl, suite, count):
     if suite.startswith("bfcl") and not bfcl:
         pytest.skip("BFCL's wheel has not been pulled")
     check(script("actions.py", count, 1, suite))

@@ -25,8 +25,8 @@ def test_rollouts_do_not_depend_on_their_neighbours_or_their_machine(script, bfc
     assert differing(alone, script("rollouts.py", 10, suites, *WAYS, **ELSEWHERE)) == {way: [] for way in WAYS}
 
 
-@pytest.mark.slow
-def test_a_thousand_rollouts_do_not_either(script, bfcl):
+@pytest.mark.soak
+def test_a_thousand_rollouts_do_not_depend_on_their_neighbours_or_their_machine(script, bfcl):
     suites = ",".join(OURS + bfcl * 2)
     alone = script("rollouts.py", 1000, suites, "alone", **HERE)["alone"]
     for way in WAYS:

@@ -213,6 +213,6 @@ def test_with_no_name_every_installed_app_is_checked_and_a_broken_one_stops_no_o
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-@pytest.mark.parametrize("calls", [6, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("calls", [6, pytest.param(200, marks=pytest.mark.soak)])
 def test_built_in_apps_pass(name, calls):
     check_app(name, calls=calls)

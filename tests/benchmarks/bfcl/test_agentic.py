@@ -90,7 +90,7 @@ def test_vector_memory_names_its_extra(start, call, monkeypatch):
         call(start(first("memory_vector").id), "core_memory_add", text="I have a dog.")
 
 
-@pytest.mark.slow
+@pytest.mark.torch
 def test_vector_memory_finds_by_meaning(start, call):
     pytest.importorskip("sentence_transformers")
     env = start(first("memory_vector").id)
