@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
+from cyclopts import Parameter
+
 from sandbox.cli.files import replacing
 from sandbox.cli.options import JsonFlag, Plugins, Positive, Scale
 from sandbox.cli.printing import complain, print_json, say, tracked
@@ -46,6 +48,8 @@ def generate(
     pattern: str = "",
     difficulty: Literal["easy", "medium", "hard"] | None = None,
     template: str = "",
+    only: Annotated[tuple[str, ...], Parameter(negative=())] = (),
+    turns: str = "",
     plugin: Plugins = (),
     as_json: JsonFlag = False,
     scale: Scale = Scale(),
@@ -61,11 +65,14 @@ def generate(
         pattern: Only episodes with this pattern, such as mQsA.
         difficulty: Only episodes of this difficulty.
         template: Only episodes with this template.
+        only: No apps but these, such as helpdesk or mail+contacts.
+        turns: How many turns, such as 2 or 1-3.
     """
     suffix = out.suffix.lower() or ".jsonl"
     if suffix not in _LAYOUTS:
         raise InputError(f"{out}: episodes are written to a .jsonl, .json or .yaml file.")
     options = {"seed": str(seed), "app": app, "pattern": pattern, "difficulty": difficulty or "", "template": template}
+    options |= {"only": "+".join(only).replace(",", "+"), "turns": turns}
     job = _Writing(Stream(split, options, plugin), suffix in (".yaml", ".yml"))
     before, between, after = _LAYOUTS[suffix]
     tally: dict[str, Counter[str]] = {name: Counter() for name in ("app", "pattern", "difficulty", "template")}

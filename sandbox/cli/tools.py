@@ -32,9 +32,8 @@ def tools(
         page = "\n".join(reference(by_name.values()))
         print_json({"markdown": page}) if as_json else print(printable(page))
     elif style:
-        schemas = export_tools(
-            [tool.schema for _, tool in found], style, {tool.name for _, tool in found if tool.read_only}
-        )
+        # One at a time, because two apps may each have a tool of one name.
+        schemas = [export_tools([tool.schema], style, [tool.name] if tool.read_only else [])[0] for _, tool in found]
         print_json({"tools": schemas} if as_json else schemas)
     elif as_json:
         rows = [{"app": app, "read_only": tool.read_only, **tool.schema["function"]} for app, tool in found]

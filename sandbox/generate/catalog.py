@@ -1,34 +1,67 @@
-"""Finding templates: in plugin files, beside given apps, or installed under the `sandbox.templates` entry points."""
+"""Finding templates and fake worlds: in plugins, or installed under the `sandbox.templates` entry points."""
 
 import pkgutil
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from sandbox.errors import InputError
+from sandbox.generate.fake import FakeData
 from sandbox.generate.template import Template
-from sandbox.hosting.plugins import AppSource, entry_points, load_plugin
+from sandbox.hosting.plugins import AppSource, entry_points, find_app, load_plugin, resolve_apps
+from sandbox.world.app import App, blueprint
+
+T = TypeVar("T")
+
+
+class Catalog:
+    """What episodes are made from. A plugin's app, template or fake world replaces an installed one of its name."""
+
+    def __init__(self, plugins: Sequence[AppSource] = ()) -> None:
+        self.given = resolve_apps(plugins)
+        own = [module for plugin in plugins if (module := _module_of(plugin))]
+        namesakes = {app.name for app in self.given if _only_shares_a_name(app)}
+        fakes = [each for each in _found(FakeData, _installed()) if each.app not in namesakes]
+        self.fakes = {each.app: each for each in (*fakes, *_found(FakeData, own))}
+        templates = [each for each in _found(Template, _installed()) if namesakes.isdisjoint(each.apps)]
+        by_name = {each.name: each for each in (*templates, *_found(Template, own))}
+        self.templates = tuple(by_name[name] for name in sorted(by_name))
+
+    def app(self, name: str) -> type[App]:
+        return find_app(name, self.given)
+
+    def fit_together(self, names: Iterable[str]) -> bool:
+        """Say whether these apps can be in one episode, which they cannot if two have a tool of one name."""
+        tools = [tool for name in set(names) for tool in blueprint(self.app(name)).tools]
+        return len(tools) == len(set(tools))
 
 
 def find_templates(plugins: Sequence[AppSource] = ()) -> tuple[Template, ...]:
-    """Return the installed templates and the plugins', by name. A plugin's replaces an installed one of its name."""
-    found = {each.name: each for each in _installed()}
-    for plugin in plugins:
-        if isinstance(plugin, type):
-            module = sys.modules.get(plugin.__module__)
-        else:
-            module = load_plugin(Path(plugin)) if isinstance(plugin, Path) or plugin.endswith(".py") else None
-        found |= {each.name: each for each in (_templates_in(module) if module else ())}
-    return tuple(found[name] for name in sorted(found))
+    return Catalog(plugins).templates
+
+
+def _only_shares_a_name(app: type[App]) -> bool:
+    """Say whether an app takes an installed one's name without its tools and tables."""
+    if app.name not in entry_points():
+        return False
+    own, installed = blueprint(app), blueprint(find_app(app.name))
+    return not (installed.tools.keys() <= own.tools.keys() and installed.stores.keys() <= own.stores.keys())
+
+
+def _module_of(plugin: AppSource) -> ModuleType | None:
+    if isinstance(plugin, type):
+        return sys.modules.get(plugin.__module__)
+    return load_plugin(Path(plugin)) if isinstance(plugin, str | Path) and str(plugin).endswith(".py") else None
 
 
 @cache
-def _installed() -> tuple[Template, ...]:
-    found: list[Template] = []
+def _installed() -> tuple[ModuleType, ...]:
+    modules = []
     points = entry_points("sandbox.templates")
     if not points:
         raise InputError("no templates are installed. Install toolcall-sandbox again.")
@@ -40,9 +73,9 @@ def _installed() -> tuple[Template, ...]:
             warnings.warn(f"the templates in {name} cannot be loaded: {error!r}", stacklevel=1)
             continue
         waiting += [f"{name}.{each.name}" for each in pkgutil.iter_modules(getattr(module, "__path__", []))]
-        found += _templates_in(module)
-    return tuple(found)
+        modules.append(module)
+    return tuple(modules)
 
 
-def _templates_in(module: ModuleType) -> Iterator[Template]:
-    return (value for value in vars(module).values() if isinstance(value, Template))
+def _found(kind: type[T], modules: Iterable[ModuleType]) -> list[T]:
+    return [value for module in modules for value in vars(module).values() if isinstance(value, kind)]

@@ -1,6 +1,5 @@
 """Composing one episode from templates and patterns, and proving it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -12,22 +11,21 @@ from zoneinfo import ZoneInfo
 from sandbox.calls import Json
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
-from sandbox.fixtures.fake import fake_world
-from sandbox.fixtures.fake.maker import APPS
+from sandbox.generate.catalog import Catalog
 from sandbox.generate.draft import Draft, PlacedRequest
+from sandbox.generate.fake import Maker
+from sandbox.generate.filters import Filters, difficulty_of
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
 from sandbox.generate.sources import SOURCES
 from sandbox.generate.template import Template
 from sandbox.generate.tracked import TemplateBug, Unfit
 from sandbox.generate.wording import Dice
-from sandbox.hosting.plugins import find_app
 from sandbox.reading import Document
 from sandbox.rollout import Rollout
-from sandbox.world.app import App
+from sandbox.world.store import DataError
 from sandbox.world.world import with_needs
 
-DIFFICULTIES = ("easy", "medium", "hard")
 _MOST_TURNS = 8
 _LENGTHS = {
     "": (1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8),
@@ -46,14 +44,12 @@ _LEAST_BITS = 25
 """An episode grows until it is this unlikely, so that two among many thousands are hardly ever the same."""
 
 
-@dataclass(frozen=True)
-class Filters:
-    """What every episode must have."""
-
-    app: str = ""
-    pattern: str = ""
-    difficulty: str = ""
-    template: str = ""
+def lengths_of(wanted: Filters) -> Sequence[int]:
+    """Return the numbers of turns to aim at, each as often as it should come up."""
+    usual = [each for each in _LENGTHS[wanted.difficulty] if each in wanted.lengths]
+    if lengths := usual or [each for each in range(1, _MOST_TURNS + 1) if each in wanted.lengths]:
+        return lengths
+    raise InputError(f"a generated episode has 1 to {_MOST_TURNS} turns, so none has {wanted.turns}.")
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Composer:
     id: str
     suite: str
     templates: Sequence[Template]
-    given: tuple[type[App], ...]
+    catalog: Catalog
     filters: Filters
     rejections: list[Rejection] = field(default_factory=list)
 
@@ -85,7 +81,7 @@ class Composer:
 
     def _likeliest_cause(self) -> str:
         wanted = self.filters
-        about = [each for each in self.rejections if each.template.startswith(wanted.template or wanted.app)]
+        about = [each for each in self.rejections if (wanted.template or wanted.app) in each.template]
         causes = [each for each in about if each.fault] or about
         if not causes:
             return "Loosen the filters."
@@ -94,14 +90,16 @@ class Composer:
 
     def _attempt(self, attempt: int) -> ScriptedEpisode | None:
         wanted, dice = self.filters, Dice(f"{self.id}/{attempt}")
-        length = dice.choice(_LENGTHS[wanted.difficulty])
+        length = dice.choice(lengths_of(wanted))
         plan = [dice.choice(list(PATTERNS)) if dice.random() < 0.6 else "" for _ in range(length)]
         if wanted.pattern:
             plan[dice.randrange(min(2, length))] = wanted.pattern
         leads = self._leads(dice, length)
-        apps = [app for each in leads for app in each.apps] + ["memory"] * ("memory" in plan)
+        apps = [app for each in leads for app in each.apps]
+        if "memory" in plan:
+            apps += self._joining(apps, ["memory"], dice)
         if "external" in plan and not SOURCES.keys() & apps:
-            apps.append(dice.choice(list(SOURCES)))
+            apps += self._joining(apps, list(SOURCES), dice)
         now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
         zone = dice.choice(_ZONES)
         draft = self._begun(dice, tuple(dict.fromkeys(apps)), now, zone)
@@ -110,18 +108,29 @@ class Composer:
         usable = [
             each for each in self.templates if set(each.apps) <= set(apps) and (each.follows or each.apps[0] in main)
         ]
+        # Under these filters the words may have no way to be rare, and insisting would favour a few templates.
+        least_bits = 0 if wanted.only or wanted.turns else _LEAST_BITS
         for pattern in [*plan, *[""] * _MOST_TURNS]:
-            enough = len(draft.turns) >= length and dice.bits >= _LEAST_BITS and draft.calls
-            if enough or draft.over or len(draft.turns) == _MOST_TURNS:
+            enough = len(draft.turns) >= length and dice.bits >= least_bits and draft.calls
+            if enough or draft.over or len(draft.turns) == self._most_turns:
                 break
             longer = self._extended(draft, usable, leads, pattern) if pattern else None
             if not (longer := longer or self._extended(draft, usable, leads, "")):
                 break
             draft = longer
-        if not draft.calls or (dice.bits < _LEAST_BITS and attempt < _ATTEMPTS // 2):
+        if not draft.calls or (dice.bits < least_bits and attempt < _ATTEMPTS // 2):
             return None
         document = self._document(draft, now, zone)
         return self._proved(document, draft) if self._passes_filters(document, draft) else None
+
+    @property
+    def _most_turns(self) -> int:
+        return min(_MOST_TURNS, self.filters.lengths[-1])
+
+    def _joining(self, apps: Sequence[str], options: Sequence[str], dice: Dice) -> list[str]:
+        """Return one of the apps that a pattern can use, or none if none may be in this episode."""
+        fitting = [app for app in options if self.filters.allow([app]) and self.catalog.fit_together([*apps, app])]
+        return dice.sample(fitting, min(1, len(fitting)))
 
     def _leads(self, dice: Dice, length: int) -> list[Template]:
         """Choose the templates whose apps the episode has."""
@@ -132,24 +141,32 @@ class Composer:
         leads = [dice.choice(first)]
         for _ in range(dice.randint(length > 1, min(3, 1 + length // 2))):
             more = dice.choice(self.templates)
-            if len({app for each in (*leads, more) for app in each.apps}) <= 4:
+            apps = {app for each in (*leads, more) for app in each.apps}
+            if len(apps) <= 4 and self.catalog.fit_together(apps):
                 leads.append(more)
         return leads
 
     def _begun(self, dice: Dice, names: tuple[str, ...], now: datetime, zone: str) -> Draft:
-        apps = [find_app(name, self.given) for name in names]
-        faked = [name for name, app in with_needs(apps).items() if name in APPS and app is find_app(name)]
-        data = fake_world(faked, seed=dice.getrandbits(48), size=dice.randint(5, 7), now=now)
-        return Draft(LiveWorld(apps, data, now, ZoneInfo(zone)), dice, names)
+        apps = [self.catalog.app(name) for name in names]
+        maker = Maker(self.catalog.fakes, dice.getrandbits(48), dice.randint(5, 7), "en_US", now)
+        for name in with_needs(apps):
+            if name in self.catalog.fakes:
+                maker.data(name)
+        try:
+            return Draft(LiveWorld(apps, maker.built, now, ZoneInfo(zone)), dice, names)
+        except DataError as error:
+            raise InputError(f"the fake world of {self.id} cannot be loaded: {error}") from None
 
     def _extended(
         self, draft: Draft, usable: Sequence[Template], leads: Sequence[Template], pattern: str
     ) -> Draft | None:
         """Return the draft with one more request, if some template suits the pattern."""
         dice, bits = draft.dice, draft.dice.bits
-        if pattern in TWO_TURNS and len(draft.turns) + 2 > _MOST_TURNS:
+        if pattern in TWO_TURNS and len(draft.turns) + 2 > self._most_turns:
             return None
         fresh = [each for each in usable if each.name not in draft.templates]
+        if self.filters.turns and all(each.follows for each in fresh):
+            fresh = list(usable)
         openers = [each for each in fresh if not each.follows]
         sequels = [each for each in fresh if each.follows in draft.topics]
         dice.shuffle(openers)
@@ -171,7 +188,8 @@ class Composer:
                 blamed = "+".join(dict.fromkeys([template.name, *trial.templates[len(draft.templates) :]]))
                 self.rejections.append(Rejection(blamed, f"{cause} ({pattern or 'no pattern'}, {self.id})", True))
             else:
-                trial.patterns += (pattern,) * (pattern not in ("", "follow_up"))
+                if pattern not in ("", "follow_up"):
+                    trial.patterns += (pattern,)
                 return trial
         dice.bits = bits
         return None
@@ -187,17 +205,17 @@ class Composer:
 
     def _document(self, draft: Draft, now: datetime, zone: str) -> dict[str, Json]:
         patterns = list(dict.fromkeys(draft.patterns))
-        effort = len(draft.calls) + len(draft.turns) + len(patterns)
+        system = [_MEMORY, *draft.system] if "memory" in draft.apps else draft.system
         document = {
             "format": 1,
             "id": self.id,
             "apps": list(draft.apps),
             "now": now.isoformat(timespec="minutes"),
             "timezone": zone,
-            "system": _MEMORY * ("memory" in draft.apps),
+            "system": " ".join(system),
             "hide": list(draft.hide),
             "patterns": patterns,
-            "difficulty": DIFFICULTIES[(effort > 7) + (effort > 13)],
+            "difficulty": difficulty_of(len(draft.calls), len(draft.turns), len(patterns)),
             "templates": list(draft.templates),
             "turns": draft.written_turns(),
             "world": draft.live.data,
@@ -212,21 +230,22 @@ class Composer:
             and wanted.app in ("", *(app for each in self.templates if each.name in used for app in each.apps))
             and wanted.pattern in ("", *document.get("patterns", ()))
             and wanted.difficulty in ("", document["difficulty"])
+            and len(draft.turns) in wanted.lengths
         )
 
     def _proved(self, data: dict[str, Json], draft: Draft) -> ScriptedEpisode | None:
         """Load the episode as anyone would, and play its gold."""
+        blamed = "+".join(draft.templates)
         try:
-            episode = ScriptedEpisode(Document(data, Path(self.id), 1, _no_lines), self.given, self.suite)
+            episode = ScriptedEpisode(Document(data, Path(self.id), 1, _no_lines), self.catalog.given, self.suite)
             replayed = [gold.call.arguments for expected in episode.script.chain for gold in expected.calls]
             if replayed != [made.arguments for made in draft.calls]:
                 raise TemplateBug("gold makes other calls when it is replayed")
             verdict = Rollout(episode).follow_gold().verdict()
             if not verdict.passed:
+                blamed = draft.authors[verdict.failures[0].turn - 1]
                 raise TemplateBug(f"gold fails turn {verdict.failures[0].turn}: {verdict.failures[0].message}")
         except (TemplateBug, InputError) as error:
-            turn = re.search(r"turn (\d+)", str(error))
-            blamed = draft.authors[int(turn[1]) - 1] if turn else "+".join(draft.templates)
             self.rejections.append(Rejection(blamed, f"{error} ({self.id})", True))
             return None
         return episode

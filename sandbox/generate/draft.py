@@ -2,12 +2,12 @@
 
 import copy
 import json
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from sandbox.calls import Json
+from sandbox.episode.values import mappings
 from sandbox.generate.live import LiveWorld, RanCall
 from sandbox.generate.solvable import require_known
 from sandbox.generate.stage import GoldEntry, Notes, Stage
@@ -34,6 +34,8 @@ class Draft:
     """The template behind each turn."""
     patterns: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
+    system: tuple[str, ...] = ()
+    """What templates add to the system message."""
     topics: Mapping[str, Value] = field(default_factory=dict)
     said: str = ""
     """The user's words in this conversation."""
@@ -57,7 +59,7 @@ class Draft:
             self.said, self.since = "", len(self.calls)
         self.said = "\n".join([self.said, user, *(slot["say"] for slot in keys.get("withhold", ()))])
         for step in steps:
-            require_known(step, self.said, self.calls[self.since :], self.live)
+            require_known(step, "\n".join([*self.system, self.said]), self.calls[self.since :], self.live)
             self.calls += (step.made,)
         turn = {"user": user, "gold": [step.form for step in steps], **keys}
         self.turns += ({key: value for key, value in turn.items() if value or (key == "answer" and value is not None)},)
@@ -66,9 +68,8 @@ class Draft:
 
     def written_turns(self) -> list[Json]:
         """Return the turns, with names only on the results that are used."""
-        whole = json.dumps(self.turns)
-        used = set(re.findall(r'["{](r\d+)[.}]', whole)) | set(re.findall(r'(?<!"as": )"(r\d+)"', whole))
-        turns: list[Json] = json.loads(whole)
+        turns: list[Json] = json.loads(json.dumps(self.turns))
+        used = {path.partition(".")[0] for path in _paths_in(turns)}
         for call in (call for turn in turns for call in turn.get("gold", ())):
             if call["as"] not in used:
                 del call["as"]
@@ -89,6 +90,8 @@ class PlacedRequest:
             raise TemplateBug(f'"{self.phrase}" must hold exactly the slots {", ".join(self.slots) or "(none)"}')
         self.answer: object = None
         draft.templates += (template.name,)
+        if self.request.system and self.request.system not in draft.system:
+            draft.system += (self.request.system,)
 
     @property
     def refers_back(self) -> bool:
@@ -130,12 +133,13 @@ class PlacedRequest:
         steps = self.take.steps
         if (slot.withheld or slot.paths) and slot.name not in taken:
             raise TemplateBug(f'gold takes no "{slot.name}", so the user cannot hold it back or leave it to be found')
-        written = json.dumps([step.form for step in steps])
-        if slot.paths and json.dumps(slot.paths[0]) not in written:
+        forms = [step.form for step in steps]
+        if slot.paths and slot.paths[0] not in _paths_in(forms):
             source = next(step for step in steps if step.form["as"] == slot.paths[0].partition(".")[0])
             source.form["required"] = True
+        used = list(leaves([form["$slot"] for form in mappings(forms) if "$slot" in form]))
         for name in slot.withheld:
-            if not re.search(rf'"\$slot": (\[[^\]]*)?"{name}"', written):
+            if name not in used:
                 self.stage.require(steps and "with" in steps[-1].form)
                 arguments = steps[-1].form["with"]
                 key = max(arguments, key=lambda key: isinstance(arguments[key], dict))
@@ -148,14 +152,33 @@ class PlacedRequest:
             shown = ", ".join(map(spoken, leaves(plain(self.answer))))
             keys = {"answer": form_of(self.answer), "rivals": take.rivals} | keys
             reply = (reply or "{answer}").replace("{answer}", shown)
-        draft.add_turn(user, take.steps, **{"reply": reply, "counts": list(self.request.counts)} | keys)
+        draft.add_turn(user, take.steps, **{"reply": reply, **self._conduct()} | keys)
         kinds = [kind for kind, _ in take.mentions]
         draft.topics = {kind: row for kind, row in take.mentions if kinds.count(kind) == 1}
-        draft.patterns += ("follow_up",) * take.refers_back
+        if take.refers_back:
+            draft.patterns += ("follow_up",)
         draft.over = self.request.last
         things = [kind for kind in draft.topics if kind != "person"]
         take.topics, take.follows = {**take.topics, **draft.topics}, things[-1] if things else take.follows
         take.steps, take.mentions, take.rivals = [], [], []
+
+    def _conduct(self) -> dict[str, Json]:
+        """A correction may need fewer tools than the request did, and is ordered on those alone."""
+        request, called = self.request, {step.made.tool for step in self.take.steps}
+        order = [tool for tool in request.order if tool in called]
+        forbid = [tool for tool in request.forbid if tool in self.draft.live.tools]
+        return {"counts": list(request.counts), "forbid": forbid, "order": order if order[1:] else []}
+
+
+def _paths_in(gold: Json) -> Iterator[str]:
+    """Yield the parts of results that gold refers to."""
+    for form in mappings(gold):
+        if "$ref" in form:
+            yield form["$ref"]
+        elif "$value" in form:
+            yield from leaves(form["from"])
+        elif "$format" in form:
+            yield from (piece.partition("}")[0] for piece in form["$format"].split("${")[1:])
 
 
 def parameters(function: Callable[..., object]) -> tuple[str, ...]:

@@ -186,6 +186,8 @@ def _two_at_once(task: PlacedRequest, another: Another, *, parallel: bool) -> No
     repeats = [slot for slot in task.slots.values() if slot.other and slot.name in task.request.again]
     second = task if repeats and draft.dice.random() < 0.4 else another()
     task.stage.require(not second.request.last)
+    # `forbid` and `order` hold for a whole turn, so they would bind the other request too.
+    task.stage.require(not any(each.request.forbid or each.request.order for each in (task, second)))
     start = draft.live.fork()
     task.run()
     answer, count = task.answer, len(steps)

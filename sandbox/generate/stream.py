@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from decimal import localcontext
 from functools import cached_property
 from pathlib import Path
@@ -10,42 +9,42 @@ from typing import Any
 
 from sandbox.episode.base import Endless
 from sandbox.episode.scripted import ScriptedEpisode
-from sandbox.errors import InputError, suggest
-from sandbox.generate.catalog import find_templates
-from sandbox.generate.composer import DIFFICULTIES, Composer, Filters, Rejection
+from sandbox.errors import InputError
+from sandbox.generate.catalog import Catalog
+from sandbox.generate.composer import Composer, Rejection, lengths_of
+from sandbox.generate.filters import DIFFICULTIES, Filters, read_options, require
 from sandbox.generate.patterns import PATTERNS
 from sandbox.generate.template import Template
-from sandbox.hosting.plugins import AppSource, resolve_apps
+from sandbox.hosting.plugins import AppSource
 from sandbox.world.values import ARITHMETIC
-
-_KEYS = ("seed", *asdict(Filters()))
 
 
 class Stream(Endless):
     def __init__(self, split: str, options: Mapping[str, str], plugins: Iterable[AppSource] = ()) -> None:
-        _require("split", split, ("train", "test"))
-        for key in options:
-            _require("filter", key, _KEYS)
+        require("split", split, ("train", "test"))
+        self.filters = Filters.of(options, besides=("seed",))
         if not re.fullmatch(r"-?[0-9]{1,30}", seed := options.get("seed", "0")):
             raise InputError(f'a seed is a whole number, not "{seed}".')
         self.split, self.seed = split, int(seed)
-        self.filters = Filters(**{key: value for key, value in options.items() if key != "seed"})
         self.plugins = tuple(Path(str(each)).absolute() if str(each).endswith(".py") else each for each in plugins)
-        self._apps = resolve_apps(self.plugins)
         self._check_filters()
 
     @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.plugins)
+
+    @cached_property
     def templates(self) -> Sequence[Template]:
-        return [each for each in find_templates(self.plugins) if each.split == self.split]
+        return [each for each in self.catalog.templates if each.split == self.split and self.filters.allow(each.apps)]
 
     def make(self, index: int) -> ScriptedEpisode:
         return self.composed(index)[0]
 
     def composed(self, index: int) -> tuple[ScriptedEpisode, list[Rejection]]:
         """Return an episode, and the tries that were thrown away on the way to it."""
-        filters = "".join(f",{key}={value}" for key, value in asdict(self.filters).items() if value)
+        filters = "".join(f",{key}={value}" for key, value in self.filters.given.items())
         name = f"{self.split}-{self.seed}-{index}{filters}"
-        composer = Composer(name, f"generated/{self.split}", self.templates, self._apps, self.filters)
+        composer = Composer(name, f"generated/{self.split}", self.templates, self.catalog, self.filters)
         with localcontext(ARITHMETIC):
             return composer.compose(), composer.rejections
 
@@ -53,45 +52,37 @@ class Stream(Endless):
         match = re.fullmatch(rf"{self.split}-(-?[0-9]{{1,30}})-([0-9]{{1,10}})(?:,(.+))?", str(wanted))
         if not match:
             raise InputError(f'generated/{self.split} has no episode "{wanted}". Its ids are like {self.split}-0-17.')
-        options = _options((match[3] or "").split(",")) | {"seed": match[1]}
+        options = read_options((match[3] or "").split(",")) | {"seed": match[1]}
         return Stream(self.split, options, self.plugins).make(int(match[2]))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "templates"}
+        return {name: value for name, value in vars(self).items() if name not in ("catalog", "templates")}
 
     def _check_filters(self) -> None:
         wanted = self.filters
+        for app in wanted.apps:
+            self.catalog.app(app)
+        if wanted.only and not self.templates:
+            raise InputError(f"no {self.split} template uses only {wanted.only}.{self._closest_apps()}")
         fitting = [each for each in self.templates if wanted.app in ("", *each.apps)]
+        apps = sorted({app for each in self.templates for app in each.apps})
         for what, value, known in (
-            (
-                f"app with {self.split} templates",
-                wanted.app,
-                sorted({app for each in self.templates for app in each.apps}),
-            ),
+            (f"app with {self.split} templates", wanted.app, apps),
             (f"{self.split} template", wanted.template, [each.name for each in fitting]),
             ("pattern", wanted.pattern, list(PATTERNS)),
             ("difficulty", wanted.difficulty, DIFFICULTIES),
         ):
             if value:
-                _require(what, value, known)
+                require(what, value, known)
+        lengths_of(wanted)
+
+    def _closest_apps(self) -> str:
+        named = self.filters.apps
+        near = [each.apps for each in self.catalog.templates if each.split == self.split and each.apps[0] in named]
+        return f" Try {'+'.join(dict.fromkeys([*named, *min(near, key=len)]))}." if near else ""
 
 
 def open_stream(source: str, plugins: Iterable[AppSource] = ()) -> Stream:
     """Open a suite such as `generated/train?app=calendar&pattern=mQsA`."""
     name, _, query = source.partition("?")
-    return Stream(name.partition("/")[2], _options(query.split("&")), plugins)
-
-
-def _options(pairs: Iterable[str]) -> dict[str, str]:
-    options: dict[str, str] = {}
-    for key, _, value in (pair.partition("=") for pair in pairs if pair):
-        if not value or key in options:
-            raise InputError(f'give the filter "{key}" once and with a value, as in generated/train?app=calendar.')
-        options[key] = value
-    return options
-
-
-def _require(what: str, value: str, known: Sequence[str]) -> None:
-    if value not in known:
-        hint = suggest(value, known) or f" Choose from {', '.join(known)}."
-        raise InputError(f'there is no {what} "{value}".{hint}')
+    return Stream(name.partition("/")[2], read_options(query.split("&")), plugins)

@@ -1,15 +1,29 @@
-"""All that a task template imports. docs/generator.md shows how to write one."""
+"""All that a task template or a fake world imports. docs/templates.md shows how to write one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from sandbox.errors import InputError
+from sandbox.generate.fake import Maker, fake
 from sandbox.generate.stage import Stage
 from sandbox.generate.tracked import Slot, Value, derive, either, filled, text
 from sandbox.generate.wording import WEEKDAYS
 
-__all__ = ["WEEKDAYS", "Request", "Slot", "Stage", "Value", "derive", "either", "filled", "template", "text"]
+__all__ = [
+    "WEEKDAYS",
+    "Maker",
+    "Request",
+    "Slot",
+    "Stage",
+    "Value",
+    "derive",
+    "either",
+    "fake",
+    "filled",
+    "template",
+    "text",
+]
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,9 @@ class Request:
         reply: Gold's closing words, which may hold `{answer}`.
         counts: Incidental state that counts.
         last: Nothing can follow, as when the phone goes offline.
+        system: Words to add to the episode's system message. They hold in all of its turns.
+        forbid: Tools that the agent may not call in this turn.
+        order: Tools that the agent must first call in this order.
     """
 
     say: Sequence[str]
@@ -37,6 +54,9 @@ class Request:
     reply: str = ""
     counts: Sequence[str] = ()
     last: bool = False
+    system: str = ""
+    forbid: Sequence[str] = ()
+    order: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
