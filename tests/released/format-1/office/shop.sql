@@ -1,0 +1,1 @@
+CREATE TABLE suppliers (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT); INSERT INTO suppliers VALUES (7, 'Papelaria Sol');

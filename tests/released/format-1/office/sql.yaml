@@ -1,0 +1,1 @@
+database: [shop.sql, {csv: stock.csv, decimal: ','}]
