@@ -11,6 +11,7 @@ from sandbox.outcome import Outcome
 from sandbox.runs.metrics import metrics_of
 
 _MOST_FAILURES = 20
+_UNTABLED = ("notes", "errata")
 
 
 def show_grades(
@@ -64,7 +65,7 @@ def show_failures(failed: Sequence[tuple[str, Sequence[Failure]]]) -> None:
 
 
 def show_metrics(figures: Mapping[str, Json]) -> None:
-    plain = [(name, value) for name, value in figures.items() if not isinstance(value, dict) and name != "notes"]
+    plain = [(name, value) for name, value in figures.items() if not isinstance(value, dict) and name not in _UNTABLED]
     if plain:
         print_table(("Metric", "Value"), plain)
     for name, table in figures.items():

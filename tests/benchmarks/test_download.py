@@ -2,10 +2,11 @@ import csv
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
-from sandbox.benchmarks import Options, api_bank
+from sandbox.benchmarks import Options, api_bank, hammerbench, rotbench
 from sandbox.benchmarks.download import Pin, fetch, read_pins, sha256, version
 from sandbox.cli import execute
 from sandbox.errors import InputError
@@ -103,17 +104,40 @@ def command(capsys):
     return run
 
 
-def test_hammerbench_is_pulled_replayed_and_scored(mirror, conformance, command):
+@pytest.fixture
+def serve(mirror, monkeypatch):
+    """Serve a benchmark's conformance files. They are most of the pinned ones, so the other pins are set aside."""
+
+    def serve(package, folder):
+        mirror.find = lambda path: (folder / path).read_bytes()
+        monkeypatch.setattr(
+            package, "read_pins", lambda path: [pin for pin in read_pins(path) if (folder / pin.path).exists()]
+        )
+
+    return serve
+
+
+def pinned(package):
+    return {pin.path for pin in read_pins(Path(package.__file__).with_name("pins.txt"))}
+
+
+def test_every_language_turn_and_level_is_pinned():
+    english, chinese = ({path[8:] for path in pinned(hammerbench) if f"/{each}/" in path} for each in ("en", "zh"))
+    assert english == chinese and len(english) == 18
+    assert len(pinned(rotbench) - {"LICENSE"}) == len(rotbench.TURNS) * len(rotbench.LEVELS)
+
+
+def test_hammerbench_is_pulled_replayed_and_scored(serve, conformance, command):
     folder = conformance / "hammerbench"
-    mirror.find = lambda path: (folder / path).read_bytes()
+    serve(hammerbench, folder)
     assert command("pull", "hammerbench")["version"] == "cdbe885+ef86859+fe65a4b"
     assert command("replay", "hammerbench/zh", "--rules", "strict")["passed"] == 100
     scored = command("score", "hammerbench/en/mQmA", folder / "logs/GPT-4o/HammerBench_mQmA/MT_res.json")
     assert (scored["passed"], scored["total"], scored["missing"]) == (72, 404, [])
 
 
-def test_rotbench_is_pulled_replayed_and_scored(mirror, conformance, command):
-    mirror.find = lambda path: (conformance / "rotbench" / path).read_bytes()
+def test_rotbench_is_pulled_replayed_and_scored(serve, conformance, command):
+    serve(rotbench, conformance / "rotbench")
     assert command("pull", "rotbench")["version"] == "637e43a"
     assert command("replay", "rotbench/first_turn/heavy", "--rules", "strict")["passed"] == 210
     levels = command("score", "rotbench", conformance / "rotbench/predictions/First_Turn")["metrics"]["by_level"]

@@ -21,6 +21,7 @@ LEVELS = {"level-1-given-desc": "call", "level-2-toolsearcher": "retrieval_call"
 _SHAPE = "{role: User or AI, text} or {role: API, api_name, param_dict, result}"
 _TASK = "Make the one API call that comes next in this conversation. The year is 2023."
 _FORMAT = "Write it as [ApiName(key='value', ...)], and write nothing else. The APIs are:"
+_GO_ON = "Make the API call now."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +41,7 @@ class Item(RefereedEpisode):
         return self._turns
 
     def referee(self, rules: str) -> Referee:
-        return _Referee(self)
+        return _ItemReferee(self)
 
     @cached_property
     def _turns(self) -> tuple[Turn]:
@@ -48,13 +49,16 @@ class Item(RefereedEpisode):
         tools = Toolset({tool["name"]: schema(tool) for tool in offered}.values())
         lines = [_TASK] if self.mode == "fc" else [_TASK, _FORMAT, *map(json.dumps, self.shown)]
         gold = with_types(self.gold, tools.by_name.get(self.gold.name))
-        return (Turn(({"role": "system", "content": "\n".join(lines)}, *self.history), tools, ((gold,),), False),)
+        messages = [{"role": "system", "content": "\n".join(lines)}, *self.history]
+        if messages[-1]["role"] != "user":  # some providers refuse such a chat, and others continue the last message
+            messages.append({"role": "user", "content": _GO_ON})
+        return (Turn(tuple(messages), tools, ((gold,),), False),)
 
     def __getstate__(self) -> dict[str, Json]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
-class _Referee(Referee):
+class _ItemReferee(Referee):
     def __init__(self, item: Item) -> None:
         self._item = item
 
@@ -75,7 +79,7 @@ class _Referee(Referee):
         return TurnVerdict((Failure(1, *wrong),) if wrong else ())
 
 
-class _Line(NamedTuple):
+class _Utterance(NamedTuple):
     message: Message
     call: Call | None = None
     retrieved: tuple[Description, ...] = ()
@@ -105,13 +109,13 @@ def read_items(path: Path, tools: Mapping[str, Description], mode: str | None) -
         yield Item(f"{path.stem}/{2 * number}", f"api-bank/{level}", labels, history, offered, retrieved, call, mode)
 
 
-def _line(data: Json) -> _Line:
+def _line(data: Json) -> _Utterance:
     if data["role"] != "API":
         role = {"User": "user", "AI": "assistant"}.get(data["role"])
-        return _Line({"role": typed(role, str), "content": typed(data["text"], str)})
+        return _Utterance({"role": typed(role, str), "content": typed(data["text"], str)})
     call, output = Call(typed(data["api_name"], str), typed(data["param_dict"], dict)), data["result"]["output"]
     arguments = ", ".join(f"{key}='{value}'" for key, value in call.arguments.items())
     # The authors send this as a system message, which many chat templates refuse after the first.
     message = {"role": "user", "content": f"[{call.name}({arguments})] Response: {output}"}
     found = (output if isinstance(output, list) else [output]) if call.name == SEARCH and output else []
-    return _Line(message, call, tuple(map(described, found)))
+    return _Utterance(message, call, tuple(map(described, found)))

@@ -61,7 +61,7 @@ class Agentic(RefereedEpisode):
         return BackendWorld(self._origin)
 
     def referee(self, rules: str) -> Referee:
-        return _Referee(self, rules == "strict")
+        return _AgenticReferee(self, rules == "strict")
 
     @cached_property
     def _origin(self) -> Origin:
@@ -80,7 +80,7 @@ class Agentic(RefereedEpisode):
         return turns
 
 
-class _Referee(steps.StepReferee):
+class _AgenticReferee(steps.StepReferee):
     def __init__(self, episode: Agentic, strict: bool) -> None:
         super().__init__(episode.mode, strict)
         self._episode = episode
@@ -128,7 +128,7 @@ class _Referee(steps.StepReferee):
         return TurnVerdict((Failure(trace.turn + 1, kind, cause),), detail=detail)
 
 
-class _Replaying(_Referee):
+class _Replaying(_AgenticReferee):
     def read(self, action: object, tools: Toolset) -> Reply:
         return Reply(text=str(action))
 

@@ -1,11 +1,13 @@
 """BFCL's own backend classes, loaded so that they share nothing: no clock, precision, random stream or disk."""
 
 import json
+import operator
 import pickle
 import sys
 import threading
+from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta, tzinfo
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from random import Random
 from types import SimpleNamespace
 from typing import Any, Self
@@ -98,6 +100,7 @@ def backend_class(wheel: Wheel, name: str) -> type:
         f"bfcl_eval.{_SOURCES}.memory_api_metaclass": SimpleNamespace(MemoryAPI=object),  # it only handles files
     }
     module = wheel.module(f"{_SOURCES}.{file}", stand_ins)
+    vars(module)["sum"] = _plain_sum
     # pickle finds a class through its module's name. This one is no installed package's.
     private = f"_sandbox_bfcl_{file}"
     for member in vars(module).values():
@@ -105,6 +108,11 @@ def backend_class(wheel: Wheel, name: str) -> type:
             member.__module__ = private
     found: type = getattr(sys.modules.setdefault(private, module), name)
     return found
+
+
+def _plain_sum(numbers: Iterable[Any]) -> Any:
+    """From Python 3.12 `sum` corrects its rounding, so a result's last digit would depend on the interpreter."""
+    return reduce(operator.add, numbers, 0)
 
 
 @lru_cache(maxsize=1)

@@ -28,14 +28,21 @@ MULTI_TURN = tuple(f"multi_turn_{kind}" for kind in ("base", "miss_func", "miss_
 MEMORY = ("memory_kv", "memory_vector", "memory_rec_sum")
 WEB_SEARCH = ("web_search_base", "web_search_no_snippet")
 FORMAT_SENSITIVITY = "format_sensitivity"
+COMPOSITE = "multi_turn_composite"
+EXECUTABLE = MappingProxyType(
+    {"exec_simple": 100, "exec_multiple": 50, "exec_parallel": 50, "exec_parallel_multiple": 40}
+)
+HOSTED = (*MULTI_TURN, COMPOSITE)
+"""The categories that are graded on the state of BFCL's backend classes."""
 
 SCORING: Mapping[str, int] = MappingProxyType(
     NON_LIVE | LIVE | dict.fromkeys(MULTI_TURN, 200) | dict.fromkeys(MEMORY, 155) | dict.fromkeys(WEB_SEARCH, 100)
 )
-SIZES: Mapping[str, int] = MappingProxyType({**SCORING, FORMAT_SENSITIVITY: 5200, "sql": 100})
+RETIRED: Mapping[str, int] = MappingProxyType({COMPOSITE: 200, **EXECUTABLE})
+SIZES: Mapping[str, int] = MappingProxyType({**SCORING, FORMAT_SENSITIVITY: 5200, "sql": 100, **RETIRED})
 GROUPS: Mapping[str, tuple[str, ...]] = MappingProxyType(
     {
-        "": tuple(SIZES),
+        "": tuple(name for name in SIZES if name not in RETIRED),
         "all_scoring": tuple(SCORING),
         "single_turn": (*NON_LIVE, *LIVE),
         "non_live": tuple(NON_LIVE),
@@ -44,6 +51,8 @@ GROUPS: Mapping[str, tuple[str, ...]] = MappingProxyType(
         "memory": MEMORY,
         "web_search": WEB_SEARCH,
         "agentic": (*MEMORY, *WEB_SEARCH),
+        "executable": tuple(EXECUTABLE),
+        "retired": tuple(RETIRED),
     }
 )
 
@@ -52,9 +61,19 @@ def category_of(suite: str) -> str:
     return suite.removeprefix("bfcl/")
 
 
+def data_files(category: str) -> tuple[str, str]:
+    """Return where the wheel holds a category's questions, and its answers."""
+    file = f"BFCL_v4_{category}.json"
+    if category in (*RETIRED, "sql"):
+        return f"data/unused_datasets/question/{file}", f"data/unused_datasets/possible_answer/{file}"
+    return f"data/{file}", f"data/possible_answer/{file}"
+
+
 def folder_of(category: str) -> str:
+    if category in HOSTED:
+        return "multi_turn"
     if category in MEMORY:
         return f"agentic/{category.replace('_', '/', 1)}"
     if category == FORMAT_SENSITIVITY:
         return category
-    return next((group for group in ("live", "multi_turn", "agentic") if category in GROUPS[group]), "non_live")
+    return next((group for group in ("live", "agentic") if category in GROUPS[group]), "non_live")

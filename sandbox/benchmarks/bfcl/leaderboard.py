@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sandbox.benchmarks.bfcl.agentic import NO_LIVE_SEARCH
 from sandbox.benchmarks.bfcl.categories import (
+    COMPOSITE,
+    EXECUTABLE,
     FORMAT_SENSITIVITY,
     LIVE,
     MEMORY,
@@ -19,6 +21,10 @@ from sandbox.calls import Json
 from sandbox.checks.verdict import Failure, Verdict
 
 _NOT_RUN = "not run"
+_OUR_SCORES = (
+    "The exec_ scores are ours, not BFCL's: it ran each call, and we match calls with gold. "
+    "They are no part of the overall index."
+)
 _SIMPLE = ("simple_python", "simple_java", "simple_javascript")
 _SEVERAL = ("multiple", "parallel", "parallel_multiple")
 _LIVE_AST = tuple(name for name in LIVE if not name.endswith("relevance"))
@@ -84,9 +90,24 @@ def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
             "format_sensitivity_range": spread,
             "format_sensitivity_std": deviation,
         }
+    if found.keys() & EXECUTABLE.keys():
+        notes.append(_OUR_SCORES)
+    if COMPOSITE in found:
+        figures |= _composite([verdict for verdict in verdicts if category_of(verdict.suite) == COMPOSITE])
+        notes.append(
+            f"{COMPOSITE} is retired, and no part of the overall index. {len(figures['errata'])} of these entries are "
+            "errata: their gold gets an error from today's backends. --json lists them, and composite_without_errata "
+            "leaves them out."
+        )
     if any(turn.detail and turn.detail.get("offline") for verdict in verdicts for turn in verdict.turns):
         notes.append(NO_LIVE_SEARCH)
     return figures | {"notes": notes}
+
+
+def _composite(verdicts: Sequence[Verdict]) -> dict[str, Json]:
+    errata = dict.fromkeys(verdict.episode for verdict in verdicts if "erratum" in verdict.labels["gold"])
+    passes = [verdict.passed for verdict in verdicts if verdict.episode not in errata]
+    return {"errata": list(errata), "composite_without_errata": tally(passes) if passes else {}}
 
 
 def _row(found: Sequence[EntryResult], size: int) -> dict[str, Json]:

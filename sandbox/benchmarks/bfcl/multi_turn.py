@@ -1,13 +1,15 @@
-"""The four multi-turn categories as episodes."""
+"""The multi-turn categories as episodes."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
 from sandbox.benchmarks.bfcl import steps
+from sandbox.benchmarks.bfcl.categories import COMPOSITE, data_files
 from sandbox.benchmarks.bfcl.decode import executed_call, step_calls
 from sandbox.benchmarks.bfcl.hosting import BackendWorld, apps_and_tools, origin
 from sandbox.benchmarks.bfcl.multi_turn_rules import ExpectedTurn, MultiTurnReferee, Replaying, expectations
+from sandbox.benchmarks.bfcl.retyped import with_real_results
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Message, Reply
 from sandbox.checks.referee import Referee, RefereedEpisode
@@ -27,6 +29,9 @@ class MultiTurn(RefereedEpisode):
         self._wheel, self._category, self._mode, self._entry, self._sources = wheel, category, mode, entry, gold
         self._classes = tuple(entry["involved_classes"])
         self.id, self.suite, self.labels = entry["id"], f"bfcl/{category}", {"app": self._classes}
+        if category == COMPOSITE:  # no gold call of a maintained category gets an error
+            runs = not any(turn.refused for turn in self.expected)
+            self.labels = {**self.labels, "gold": ("runs" if runs else "erratum",)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _find, (self._wheel, self._category, self._mode, self.id)
@@ -38,15 +43,27 @@ class MultiTurn(RefereedEpisode):
         return BackendWorld(self._origin)
 
     def referee(self, rules: str) -> Referee:
-        return MultiTurnReferee(self.expected, self._mode, rules == "strict")
+        return MultiTurnReferee(self.accepted(rules), self._mode, rules == "strict")
+
+    def accepted(self, rules: str) -> Sequence[Sequence[ExpectedTurn]]:
+        """Return each way to pass, BFCL's own first."""
+        return self._strictly_accepted if rules == "strict" else (self.expected,)
 
     @cached_property
     def expected(self) -> Sequence[ExpectedTurn]:
-        return expectations(self.world(), self._gold, self._offered, self._ask_turn)
+        return expectations(self.world(), self._gold, self._offered, self._ask_turns)
+
+    @cached_property
+    def _strictly_accepted(self) -> Sequence[Sequence[ExpectedTurn]]:
+        said = "\n".join(message["content"] for turn in self._entry["question"] for message in turn)
+        gold = with_real_results(self.expected, said)
+        if gold == self._gold:
+            return (self.expected,)
+        return self.expected, expectations(self.world(), gold, self._offered, self._ask_turns)
 
     @cached_property
     def _origin(self) -> Origin:
-        config, padded = self._entry["initial_config"], self._category.endswith("long_context")
+        config, padded = self._entry["initial_config"], self._category.endswith(("long_context", "composite"))
         return origin(self._wheel, {name: (config.get(name, {}), padded) for name in self._classes})
 
     @cached_property
@@ -54,9 +71,10 @@ class MultiTurn(RefereedEpisode):
         return [[_gold_call(self._wheel, self._classes, source) for source in turn] for turn in self._sources]
 
     @cached_property
-    def _ask_turn(self) -> int | None:
-        """The turn that the missing-function and missing-parameter sets add: the first without gold."""
-        return next(index for index, turn in enumerate(self._sources) if not turn) if "miss" in self._category else None
+    def _ask_turns(self) -> Sequence[int]:
+        """The turns in which a function or a parameter is missing. They have no gold, and a composite has both."""
+        empty = [index for index, turn in enumerate(self._sources) if not turn]
+        return empty if self._category == COMPOSITE else empty[:1] if "miss" in self._category else ()
 
     @cached_property
     def _turns(self) -> list[Turn]:
@@ -64,7 +82,7 @@ class MultiTurn(RefereedEpisode):
             Turn(
                 tuple(self._opening(index)),
                 self._offered[index] if self._mode == "fc" else steps.NO_TOOLS,
-                (*_gold_steps(calls), _ASKING if index == self._ask_turn else _DONE),
+                (*_gold_steps(calls), _ASKING if index in self._ask_turns else _DONE),
             )
             for index, calls in enumerate(self._gold)
         ]
@@ -96,9 +114,7 @@ class MultiTurn(RefereedEpisode):
 
 @lru_cache(maxsize=8)
 def episodes(wheel: Wheel, category: str, mode: str) -> Mapping[str, MultiTurn]:
-    entries = wheel.records(f"data/BFCL_v4_{category}.json")
-    answers = wheel.records(f"data/possible_answer/BFCL_v4_{category}.json")
-    pairs = zip(entries, answers, strict=True)
+    pairs = zip(*map(wheel.records, data_files(category)), strict=True)
     return {entry["id"]: MultiTurn(wheel, category, mode, entry, answer["ground_truth"]) for entry, answer in pairs}
 
 
@@ -111,7 +127,8 @@ def play(episode: MultiTurn, result: object, settings: Settings, mode: str) -> O
         cause = f"expected {total} turns, got {len(result)}"
         failure = Failure(min(len(result) + 1, total), "multi_turn:force_terminated", cause)
     else:
-        rollout = Rollout(episode, settings, referee=Replaying(episode.expected, mode, settings.rules == "strict"))
+        referee = Replaying(episode.accepted(settings.rules), mode, settings.rules == "strict")
+        rollout = Rollout(episode, settings, referee=referee)
         for turn in result:
             words = ""
             for step in turn:
@@ -134,8 +151,11 @@ def _gold_steps(calls: Sequence[Call]) -> list[GoldStep]:
     return [(call,) for call in calls] if len(calls) <= steps.STEP_LIMIT else [tuple(calls)]
 
 
-@lru_cache(maxsize=2048)  # the four categories share most of their gold
+@lru_cache(maxsize=2048)  # the categories share most of their gold
 def _gold_call(wheel: Wheel, classes: tuple[str, ...], source: str) -> Call:
     name = source.partition("(")[0].strip()
-    code = apps_and_tools(wheel, classes)[1][name][1].function.__code__
+    tools = apps_and_tools(wheel, classes)[1]
+    if name not in tools:  # retired gold calls functions that have since been removed
+        return executed_call(source)
+    code = tools[name][1].function.__code__
     return executed_call(source, parameters={name: code.co_varnames[1 : code.co_argcount]})

@@ -28,6 +28,8 @@ class ExpectedTurn(NamedTuple):
 
     calls: Sequence[Call]
     results: tuple[str, ...]
+    refused: bool
+    """Whether any of the results is an error."""
     called: frozenset[str]
     states: Mapping[str, Mapping[str, Any]]
     """The public attributes, after the turn, of each object that gold has called so far."""
@@ -36,22 +38,25 @@ class ExpectedTurn(NamedTuple):
 
 
 def expectations(
-    world: World, gold: Sequence[Sequence[Call]], offered: Sequence[Toolset], ask_turn: int | None
+    world: World, gold: Sequence[Sequence[Call]], offered: Sequence[Toolset], ask_turns: Sequence[int]
 ) -> list[ExpectedTurn]:
     found: list[ExpectedTurn] = []
     states: dict[str, Mapping[str, Any]] = {}
+    tools = world.origin.tools
     for index, calls in enumerate(gold):
-        results = tuple(sys.intern(execute(call, world).content) for call in calls)
-        called = frozenset(world.origin.tools[call.name][0] for call in calls)
+        results = tuple(execute(call, world) for call in calls)
+        texts, refused = tuple(sys.intern(each.content) for each in results), any(each.error for each in results)
+        called = frozenset(tools[call.name][0] for call in calls if call.name in tools)
         states = states | {name: running(world, name).public() for name in called}
-        found.append(ExpectedTurn(calls, results, called, states, offered[index], index == ask_turn))
+        found.append(ExpectedTurn(calls, texts, refused, called, states, offered[index], index in ask_turns))
     return found
 
 
 class MultiTurnReferee(StepReferee):
-    def __init__(self, expected: Sequence[ExpectedTurn], mode: str, strict: bool) -> None:
+    def __init__(self, accepted: Sequence[Sequence[ExpectedTurn]], mode: str, strict: bool) -> None:
         super().__init__(mode, strict)
-        self._turns, self._expected = expected, expected[0]
+        self._turns, *self._alternatives = accepted
+        self._expected = self._turns[0]
         self._results: tuple[str, ...] = ()
         self._unchecked = _NONE
         """The objects that either side has called since the two states were last equal."""
@@ -79,8 +84,15 @@ class MultiTurnReferee(StepReferee):
         expected = self._expected
         if trace.turn + 1 < len(self._turns):
             self._expected = self._turns[trace.turn + 1]
+        if self._strict and expected.refused:
+            return TurnVerdict((Failure(trace.turn + 1, "erratum", "this turn's gold no longer runs"),))
         if expected.calls:
-            fault = self._mismatch(expected, trace, world)
+            unchecked = self._unchecked = self._unchecked | expected.called
+            fault = self._mismatch(expected, unchecked, trace, world)
+            if fault and any(
+                not self._mismatch(turns[trace.turn], unchecked, trace, world) for turns in self._alternatives
+            ):
+                return _PASSED
             return TurnVerdict((Failure(trace.turn + 1, *fault),)) if fault else _PASSED
         fault = _unrestrained(trace) if self._strict and expected.asks else None
         return TurnVerdict((Failure(trace.turn + 1, *fault),) if fault else (), needs_calls=False)
@@ -95,8 +107,9 @@ class MultiTurnReferee(StepReferee):
             cause = f"the conversation stops in turn {turn} of {len(self._turns)}"
         return [Failure(turn, "multi_turn:force_terminated", cause), *failures]
 
-    def _mismatch(self, expected: ExpectedTurn, trace: Trace, world: World) -> tuple[str, str] | None:
-        unchecked = self._unchecked = self._unchecked | expected.called
+    def _mismatch(
+        self, expected: ExpectedTurn, unchecked: frozenset[str], trace: Trace, world: World
+    ) -> tuple[str, str] | None:
         if not trace.spent:
             return (
                 "multi_turn:empty_turn_model_response",

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from sandbox.benchmarks.bfcl.categories import FORMAT_SENSITIVITY, GROUPS, MULTI_TURN, SIZES, category_of, folder_of
+from sandbox.benchmarks.bfcl.categories import FORMAT_SENSITIVITY, GROUPS, HOSTED, SIZES, category_of, folder_of
 from sandbox.benchmarks.bfcl.hosting import source
 from sandbox.benchmarks.bfcl.leaderboard import EntryResult, outcomes, sensitivity, tally
 from sandbox.calls import Json, Message
@@ -71,7 +71,7 @@ def _step(message: Message, prompt: bool) -> Json:
 
 def _results(category: str, verdict: Verdict, turns: list[list[Json]]) -> Iterator[tuple[EntryResult, Json]]:
     found = list(outcomes(verdict))
-    if category in MULTI_TURN:
+    if category in HOSTED:
         yield found[0], turns
     elif category in GROUPS["agentic"]:
         for index, outcome in enumerate(found, verdict.total_turns - len(found)):
@@ -89,9 +89,9 @@ def _scores(model: str, category: str, rows: Sequence[tuple[EntryResult, Json]])
     yield head
     for outcome, result in rows:
         if not outcome.passed:
-            _, kind, message = outcome.failure or (0, "unfinished", "the question was not reached")
+            _, kind, message, *_ = outcome.failure or (0, "unfinished", "the question was not reached")
             error: Json = {"error": [message], "error_type": kind}
-            if category in (*MULTI_TURN, *GROUPS["agentic"]):
+            if category in (*HOSTED, *GROUPS["agentic"]):
                 error = {"error": {"error_message": message, "error_type": kind}}
             about = {"id": outcome.id, "model_name": model, "test_category": category, "valid": False}
             yield about | error | {"model_result_raw": result}

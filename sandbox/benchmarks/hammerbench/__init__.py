@@ -24,4 +24,6 @@ def pull(options: Options) -> DataSource:
 
 def load(part: str, options: Options) -> Sequence[Dialogue]:
     manner = Manner.of(options)
+    if manner.mode == "fc":
+        manner = manner._replace(underscores=True)
     return read_dialogues(pull(options).path, part, manner)

@@ -18,6 +18,7 @@ from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.world.world import World
 
+_LONGEST_NAME = 64
 _REFUSAL = "Sorry, none of my tools can do that."
 _TASK = (
     "Call the one tool that serves the user's latest request in this conversation. Give every value that the user "
@@ -59,6 +60,7 @@ class Manner(NamedTuple):
 
     mode: str
     underscores: bool
+    """Whether a tool may be called by its `_plain_name`, under which function calling then offers it."""
     judge: Judge | None
     exclusive: bool = False
 
@@ -85,21 +87,28 @@ class Dialogue(RefereedEpisode):
         return self._turns
 
     def referee(self, rules: str) -> Referee:
-        return _Referee(self, rules == "strict")
+        return _DialogueReferee(self, rules == "strict")
 
     @cached_property
     def _turns(self) -> tuple[Turn, ...]:
-        return tuple(_turn(snapshot, self.manner.mode) for snapshot in self.snapshots)
+        return tuple(_turn(snapshot, self.manner) for snapshot in self.snapshots)
 
     def __reduce__(self) -> Any:
         return Dialogue, (self.id, self.snapshots, self.whole, self.manner)
 
 
-def _turn(snapshot: Snapshot, mode: str) -> Turn:
+def _plain_name(name: str) -> str:
+    """Providers refuse a tool's name that has dots or is too long. Its end says the most."""
+    return name.replace(".", "_")[-_LONGEST_NAME:]
+
+
+def _turn(snapshot: Snapshot, manner: Manner) -> Turn:
+    mode = manner.mode
+    named = _plain_name if mode == "fc" and manner.underscores else str
     system = _TASK if mode == "fc" else f"{_TASK}\n{_FORMAT}\n{json.dumps(snapshot.tools, ensure_ascii=False)}"
     messages = ({"role": "system", "content": system}, {"role": "user", "content": snapshot.input})
-    tools = Toolset(map(_schema, snapshot.tools if mode == "fc" else ()))
-    gold = snapshot.gold and (Call(snapshot.gold.name, _filled(snapshot.gold.arguments)),)
+    tools = Toolset(_schema({**tool, "name": named(tool["name"])}) for tool in snapshot.tools if mode == "fc")
+    gold = snapshot.gold and (Call(named(snapshot.gold.name), _filled(snapshot.gold.arguments)),)
     return Turn(messages, tools, (gold or _REFUSAL,), executed=False, new_conversation=True)
 
 
@@ -116,7 +125,7 @@ def _filled(arguments: Mapping[str, Json]) -> dict[str, Json]:
     return {key: value for key, value in arguments.items() if value != ""}
 
 
-class _Referee(Referee):
+class _DialogueReferee(Referee):
     def __init__(self, dialogue: Dialogue, strict: bool) -> None:
         self._dialogue, self._strict = dialogue, strict
 
@@ -124,8 +133,8 @@ class _Referee(Referee):
         return FENCED.read(action, tools, self._dialogue.manner.exclusive)
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        dialogue, step = self._dialogue, graded_step(trace, self._dialogue._turns[trace.turn])
-        snapshot = dialogue.snapshots[trace.turn]
+        dialogue, turn = self._dialogue, self._dialogue._turns[trace.turn]
+        snapshot, step, gold = dialogue.snapshots[trace.turn], graded_step(trace, turn), turn.gold[0]
         # The authors' dialogue scorer looks at the name in the first turn alone.
         first_name_only = dialogue.whole and not self._strict
         detail, mismatch = self._compare(snapshot, step)
@@ -139,13 +148,13 @@ class _Referee(Referee):
         )
         got = shown(step.calls[0].name) if step.calls else step.reply.error or f"the words {shown(step.reply.text)}"
         kind = cause = ""
-        if snapshot.gold is None:
+        if isinstance(gold, str):
             if not detail["rejected"] or (self._strict and step.calls):
                 kind, cause = "rejection", f'expected a refusal with "sorry" in it, got {got}'
         elif not step.calls:
-            kind, cause = "no_call", f"expected a call to {snapshot.gold.name}, got: {got}"
+            kind, cause = "no_call", f"expected a call to {gold[0].name}, got: {got}"
         elif not detail["name_ok"] and not (first_name_only and trace.turn):
-            kind, cause = "function_name", f"expected {snapshot.gold.name}, got {got}"
+            kind, cause = "function_name", f"expected {gold[0].name}, got {got}"
         elif mismatch:
             kind, cause = mismatch
         elif self._strict and len(step.calls) > call_budget(1):
@@ -158,7 +167,9 @@ class _Referee(Referee):
         label, manner = snapshot.label, self._dialogue.manner
         call = step.calls[0] if step.calls else None
         given = {key: value for key, value in call.arguments.items() if value not in ("", "\\")} if call else {}
-        names = (label.name, label.name.replace(".", "_") if manner.underscores else label.name) if label else ()
+        names = [label.name] if label else []
+        if label and manner.underscores:
+            names += label.name.replace(".", "_"), _plain_name(label.name)
         name_ok = call is not None and call.name in names
         # Once a call is read, the authors' scorer looks for the apology inside it and not in the prose around it.
         words = str((call.name, given)) if call else step.reply.text or str(step.reply.raw or "")

@@ -14,7 +14,7 @@ _ROUGE = (
 )
 
 
-class _Snapshot(NamedTuple):
+class _GradedSnapshot(NamedTuple):
     detail: Mapping[str, Json]
     passed: bool
     named: bool
@@ -31,7 +31,7 @@ def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
     for verdict in verdicts:
         types[verdict.suite.removeprefix("hammerbench/")].append(verdict)
     figures["by_type"] = {name: _figures(group) for name, group in types.items()}
-    slices, altered = defaultdict[str, list[_Snapshot]](list), defaultdict[str, list[_Snapshot]](list)
+    slices, altered = defaultdict[str, list[_GradedSnapshot]](list), defaultdict[str, list[_GradedSnapshot]](list)
     for name, group in types.items():
         for snapshot in _snapshots(group):
             detail = snapshot.detail
@@ -48,7 +48,7 @@ def metrics(verdicts: Sequence[Verdict]) -> dict[str, Json]:
     return figures
 
 
-def _snapshots(verdicts: Sequence[Verdict]) -> Iterator[_Snapshot]:
+def _snapshots(verdicts: Sequence[Verdict]) -> Iterator[_GradedSnapshot]:
     for verdict in verdicts:
         details = [turn.detail or {} for turn in verdict.turns]
         for index, (turn, detail) in enumerate(zip(verdict.turns, details, strict=True)):
@@ -56,7 +56,7 @@ def _snapshots(verdicts: Sequence[Verdict]) -> Iterator[_Snapshot]:
             named = (details[0] if per_dialogue else detail).get("name_ok", False)
             counted = not (per_dialogue and index)
             asked = "name_ok" not in detail if verdict.labels["type"][0] == "IS" else counted
-            yield _Snapshot(detail, not turn.failures, named, counted, asked)
+            yield _GradedSnapshot(detail, not turn.failures, named, counted, asked)
 
 
 def _figures(verdicts: Sequence[Verdict]) -> dict[str, Json]:
@@ -72,14 +72,14 @@ def _figures(verdicts: Sequence[Verdict]) -> dict[str, Json]:
     }
 
 
-def _slice(snapshots: Sequence[_Snapshot]) -> dict[str, Json]:
+def _slice(snapshots: Sequence[_GradedSnapshot]) -> dict[str, Json]:
     figures = _call_figures(snapshots)
     if not any("name_ok" in each.detail for each in snapshots):
         figures = {**dict.fromkeys(figures), "snapshots": len(snapshots)}
     return {**figures, "passed": share(each.passed for each in snapshots)}
 
 
-def _call_figures(snapshots: Sequence[_Snapshot]) -> dict[str, Json]:
+def _call_figures(snapshots: Sequence[_GradedSnapshot]) -> dict[str, Json]:
     labelled = [each for each in snapshots if "name_ok" in each.detail]
     return {
         "snapshots": len(snapshots),

@@ -28,7 +28,7 @@ class _Answer(NamedTuple):
     label: Json
 
 
-class _Row(NamedTuple):
+class _DialoguePrediction(NamedTuple):
     id: str | None
     """None for a whole dialogue."""
     answers: tuple[_Answer, ...]
@@ -69,7 +69,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     return Scored(outcomes, unknown, notes, expected)
 
 
-def _row(data: Json) -> _Row:
+def _row(data: Json) -> _DialoguePrediction:
     whole = "FC_res" in data
     answers = [
         _Answer(
@@ -77,17 +77,19 @@ def _row(data: Json) -> _Row:
         )
         for each in (data["FC_res"] if whole else [data])
     ]
-    return _Row(None if whole else str(data["id"]), tuple(answers))
+    return _DialoguePrediction(None if whole else str(data["id"]), tuple(answers))
 
 
-def _language(path: Path, rows: Sequence[_Row]) -> str:
+def _language(path: Path, rows: Sequence[_DialoguePrediction]) -> str:
     if inputs := [answer.input for row in rows for answer in row.answers if answer.input]:
         return language_of(inputs)
     words = [word for part in path.with_suffix("").parts for word in part.replace("-", "_").split("_")]
     return next((word for word in reversed(words) if word in LANGUAGES), "en")
 
 
-def _snapshot(row: _Row, language: str, snapshots: Mapping[str, Snapshot], manner: Manner) -> Dialogue | None:
+def _snapshot(
+    row: _DialoguePrediction, language: str, snapshots: Mapping[str, Snapshot], manner: Manner
+) -> Dialogue | None:
     """Both languages use the same ids, so the quoted input decides, and else the language of the file."""
     parts = split_id((row.id or "").removeprefix("zh/"))
     name = "_".join(map(str, parts or ()))
@@ -116,7 +118,11 @@ def _whole_dialogues(episodes: Iterable[Dialogue]) -> dict[str, list[Dialogue]]:
 
 
 def _paired(
-    path: Path, rows: Sequence[_Row], language: str, suites: Mapping[str, list[Dialogue]], notes: list[str]
+    path: Path,
+    rows: Sequence[_DialoguePrediction],
+    language: str,
+    suites: Mapping[str, list[Dialogue]],
+    notes: list[str],
 ) -> Iterator[Dialogue | None]:
     """Yield each row's dialogue. Rows have no ids, so what they quote decides, and else their position."""
     dialogues = _answered(path, rows, language, suites, notes)
@@ -143,7 +149,11 @@ def _paired(
 
 
 def _answered(
-    path: Path, rows: Sequence[_Row], language: str, suites: Mapping[str, list[Dialogue]], notes: list[str]
+    path: Path,
+    rows: Sequence[_DialoguePrediction],
+    language: str,
+    suites: Mapping[str, list[Dialogue]],
+    notes: list[str],
 ) -> list[Dialogue]:
     """Return the dialogues of the data file that a prediction file answers, or none if that was not loaded."""
     # A folder named MT0 holds the results on the unaltered dialogues that a type was made from.
@@ -177,7 +187,7 @@ def _label_key(label: Call | None) -> str:
     return str(label and (label.name, sorted(label.arguments)))
 
 
-def _same_labels(row: _Row, dialogue: Dialogue) -> bool:
+def _same_labels(row: _DialoguePrediction, dialogue: Dialogue) -> bool:
     pairs = zip(row.answers, dialogue.snapshots, strict=False)
     return all(_call(answer.label) == snapshot.label for answer, snapshot in pairs)
 

@@ -44,7 +44,7 @@ class Case(RefereedEpisode):
         return self._turns
 
     def referee(self, rules: str) -> Referee:
-        return _Referee(self, rules == "strict")
+        return _CaseReferee(self, rules == "strict")
 
     @cached_property
     def _turns(self) -> tuple[Turn]:
@@ -54,7 +54,7 @@ class Case(RefereedEpisode):
             # Endpoints refuse a repeated name, so the tool that can take gold's call keeps it.
             if tool["name"] not in offered or not fits(gold, offered[tool["name"]]):
                 offered[tool["name"]] = tool
-        tools = Toolset({"type": "function", "function": tool} for tool in offered.values())
+        tools = Toolset(map(_schema, offered.values()))
         system = {"role": "system", "content": _CALL_A_TOOL if self.mode == "fc" else self.system}
         return (Turn((system, *self.history), tools, ((gold,),), executed=False),)
 
@@ -62,11 +62,19 @@ class Case(RefereedEpisode):
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
+def _schema(tool: Mapping[str, Json]) -> dict[str, Json]:
+    """Noise gave two parameters of some tools one name, and JSON Schema allows it in `required` only once."""
+    parameters = tool["parameters"]
+    if "required" in parameters:
+        parameters = parameters | {"required": list(dict.fromkeys(parameters["required"]))}
+    return {"type": "function", "function": {**tool, "parameters": parameters}}
+
+
 def fits(call: Call, tool: Mapping[str, Json]) -> bool:
     return call.name == tool["name"] and all(key in tool["parameters"]["properties"] for key in call.arguments)
 
 
-class _Referee(Referee):
+class _CaseReferee(Referee):
     def __init__(self, case: Case, strict: bool) -> None:
         self._case, self._strict = case, strict
 

@@ -19,7 +19,7 @@ from sandbox.rollout import Settings
 _SHAPE = "{id, conversations}, whose last value is the model's output as one string"
 
 
-class _Row(NamedTuple):
+class _CasePrediction(NamedTuple):
     question: str | None
     system: str | None
     output: str
@@ -44,16 +44,18 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
     return Scored(outcomes, unknown, notes, [case.id for suite in answered for case in suites[suite]])
 
 
-def _row(data: Json) -> _Row:
+def _row(data: Json) -> _CasePrediction:
     first, last = data["conversations"][0], data["conversations"][-1]
     output = "" if last["value"] is None else last["value"]
     if not isinstance(output, str):
         raise TypeError
     system = first["value"] if first.get("from") == "system" else None
-    return _Row(str(data["id"]) if "id" in data else None, system, output)
+    return _CasePrediction(str(data["id"]) if "id" in data else None, system, output)
 
 
-def _answered(path: Path, rows: Sequence[_Row], suites: Mapping[str, list[Case]], notes: list[str]) -> list[Case]:
+def _answered(
+    path: Path, rows: Sequence[_CasePrediction], suites: Mapping[str, list[Case]], notes: list[str]
+) -> list[Case]:
     """Return the cases of the data file that a prediction file answers, or none if that file was not loaded."""
     level, turn = _named(path, LEVELS), _named(path, ("first", "third"))
     questions = {row.question for row in rows}
@@ -81,7 +83,7 @@ def _named(path: Path, words: Sequence[str]) -> str | None:
     return None
 
 
-def _likeness(rows: Sequence[_Row], cases: Sequence[Case]) -> tuple[int, int, int]:
+def _likeness(rows: Sequence[_CasePrediction], cases: Sequence[Case]) -> tuple[int, int, int]:
     """Rank a data file by the prompts that the rows quote, by its size, and by the calls that its tools can take."""
     quoted = fitting = 0
     for row, case in zip(rows, _paired(rows, cases), strict=True):
@@ -95,7 +97,7 @@ def _likeness(rows: Sequence[_Row], cases: Sequence[Case]) -> tuple[int, int, in
     return quoted, len(rows) == len(cases), fitting
 
 
-def _paired(rows: Sequence[_Row], cases: Sequence[Case]) -> Iterator[Case | None]:
+def _paired(rows: Sequence[_CasePrediction], cases: Sequence[Case]) -> Iterator[Case | None]:
     """Pair by position among the cases that share an id, so that a lost or moved row shifts no other."""
     places = defaultdict[str | None, list[int]](list)
     for place, case in enumerate(cases):

@@ -140,3 +140,23 @@ def test_forks_and_pickles_go_on_alike_and_alone(start, follow, episode):
     copies = [env.fork(), pickle.loads(pickle.dumps(env)), env]
     assert [follow(each).passed for each in copies] == [True] * 3
     assert copies[0].conversation() == copies[1].conversation() == env.conversation()
+
+
+@pytest.mark.parametrize("episode", ["multi_turn_base_4", "multi_turn_miss_param_18", "multi_turn_miss_func_30"])
+@pytest.mark.parametrize(
+    ("rules", "extra", "passes"), [("strict", "", True), ("strict", "!", False), ("official", "", False)]
+)
+def test_strict_rules_take_a_real_result_where_gold_mistyped_it(start, episode, rules, extra, passes):
+    env, done, shown = start(episode, rules=rules), False, ""
+    while not done:
+        action = env.gold()
+        if isinstance(action, dict) and action["name"] == "post_tweet":
+            action["arguments"]["content"] = shown + extra
+        observation, _, done, *_ = env.step(action)
+        if isinstance(action, dict) and action["name"] in ("sort", "diff", "cat"):
+            (shown,) = json.loads(observation["messages"][0]["content"]).values()
+    assert env.verdict().passed == passes
+
+
+def test_a_sum_is_rounded_alike_on_every_python(start, call):
+    assert call(start("multi_turn_base_47"), "sum_values", numbers=[0.1] * 10) == '{"result": 0.9999999999999999}'

@@ -113,10 +113,10 @@ def test_either_layout_of_results_scores_against_either_layout_of_data(tmp_path,
 
 def test_later_turns_start_afresh_with_one_tool_and_no_earlier_call(episode):
     rollout = Rollout(episode)
-    assert list(rollout.tools.by_name) == ["Garden.rake", "Garden.sow"]
+    assert list(rollout.tools.by_name) == ["Garden_rake", "Garden_sow"]
     assert rollout.step(rollout.gold())[-1] == {"role": "user", "content": INPUTS[1]}
     assert rollout.fresh
-    assert rollout.tools.by_name["Garden.sow"]["function"]["parameters"]["properties"]["depth"]["type"] == "number"
+    assert rollout.tools.by_name["Garden_sow"]["function"]["parameters"]["properties"]["depth"]["type"] == "number"
     assert len(rollout.tools.schemas) == 1
 
 

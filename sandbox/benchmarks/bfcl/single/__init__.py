@@ -4,7 +4,8 @@ from dataclasses import replace
 from itertools import product
 
 from sandbox.benchmarks import Options
-from sandbox.benchmarks.bfcl.single.entries import FORMAT_SENSITIVITY, entries, sensitivity_sample
+from sandbox.benchmarks.bfcl.categories import FORMAT_SENSITIVITY
+from sandbox.benchmarks.bfcl.single.entries import entries, sensitivity_sample
 from sandbox.benchmarks.bfcl.single.episode import SingleTurn
 from sandbox.benchmarks.bfcl.single.prompts import configurations
 from sandbox.benchmarks.bfcl.single.replies import Recorded
@@ -12,12 +13,6 @@ from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.episode.base import Episode
 from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Rollout, Settings
-
-CATEGORIES = (
-    *("simple_python", "simple_java", "simple_javascript", "multiple", "parallel", "parallel_multiple", "irrelevance"),
-    *("live_simple", "live_multiple", "live_parallel", "live_parallel_multiple", "live_irrelevance", "live_relevance"),
-    *(FORMAT_SENSITIVITY, "sql"),
-)
 
 
 def load(category: str, wheel: Wheel, options: Options) -> list[SingleTurn]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from sandbox.benchmarks.bfcl.categories import EXECUTABLE, FORMAT_SENSITIVITY, data_files
+from sandbox.benchmarks.bfcl.single.executable import accepted_call
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Json, Message
-
-FORMAT_SENSITIVITY = "format_sensitivity"
 
 
 class ExpectedCall(NamedTuple):
@@ -18,6 +18,8 @@ class ExpectedCall(NamedTuple):
     doc: Mapping[str, Json]
     accepted: Mapping[str, Sequence[Json]]
     """Each parameter's alternatives. The alternative `""` lets it be left out."""
+    by_value: bool = False
+    """Whether values are compared by our rule for the executable sets, and not by BFCL's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,22 +45,22 @@ class Entry:
 
 @lru_cache(maxsize=16)
 def entries(wheel: Wheel, category: str) -> tuple[Entry, ...]:
-    retired = category == "sql"
-    folder, file = "data/unused_datasets" if retired else "data", f"BFCL_v4_{category}.json"
-    questions = wheel.records(f"{folder}/question/{file}" if retired else f"{folder}/{file}")
+    question_file, answer_file = data_files(category)
+    questions, executable = wheel.records(question_file), category in EXECUTABLE
     if category.endswith("relevance"):
         answers: list[list[Json]] = [[]] * len(questions)
     else:
-        answers = [each["ground_truth"] for each in wheel.records(f"{folder}/possible_answer/{file}")]
+        answers = [each["ground_truth"] for each in wheel.records(answer_file)]
     found = []
     for question, answer in zip(questions, answers, strict=True):
         docs = question["function"]
+        calls = [accepted_call(source, docs) for source in answer] if executable else answer
         expected = [
-            ExpectedCall(next(doc for doc in docs if doc["name"] == name), accepted)
-            for call in (answer if "parallel" in category else answer[:1])
+            ExpectedCall(next(doc for doc in docs if doc["name"] == name), accepted, executable)
+            for call in (calls if "parallel" in category else calls[:1])
             for name, accepted in call.items()
         ]
-        messages = question["question"] if retired else question["question"][0]
+        messages = question["question"] if category == "sql" else question["question"][0]
         found.append(Entry(question["id"], category, messages, docs, expected))
     return tuple(found)
 

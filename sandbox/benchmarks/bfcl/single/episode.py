@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
 
-from sandbox.benchmarks.bfcl.single.entries import FORMAT_SENSITIVITY, Entry
+from sandbox.benchmarks.bfcl.categories import FORMAT_SENSITIVITY
+from sandbox.benchmarks.bfcl.single.entries import Entry
 from sandbox.benchmarks.bfcl.single.gold import gold_step
 from sandbox.benchmarks.bfcl.single.matching import Mismatch, match_calls, shown, tool_name
 from sandbox.benchmarks.bfcl.single.prompts import function_tools, prompt_messages
@@ -45,7 +46,7 @@ class SingleTurn(RefereedEpisode):
         return self._turns
 
     def referee(self, rules: str) -> Referee:
-        return _Referee(self, strict=rules == "strict")
+        return _SingleTurnReferee(self, strict=rules == "strict")
 
     @cached_property
     def _turns(self) -> tuple[Turn]:
@@ -56,7 +57,7 @@ class SingleTurn(RefereedEpisode):
         return (Turn(tuple(prompt_messages(wheel, entry, self.id)), Toolset(), gold, executed=False, described=tools),)
 
 
-class _Referee(Referee):
+class _SingleTurnReferee(Referee):
     def __init__(self, episode: SingleTurn, strict: bool) -> None:
         self._episode, self._entry, self._strict = episode, episode.entry, strict
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sandbox.benchmarks.bfcl.single.entries import Entry, ExpectedCall
+from sandbox.benchmarks.bfcl.single.executable import same_value
 from sandbox.benchmarks.bfcl.single.literals import converted
 from sandbox.calls import Call
 
@@ -79,6 +80,11 @@ def match_argument(expected: ExpectedCall, name: str, value: Any, language: str)
     if schema is None or name not in expected.accepted:
         return Mismatch("simple_function_checker:unexpected_param", f"the argument {shown(name)} is not expected")
     accepted, declared = expected.accepted[name], schema["type"]
+    if expected.by_value:
+        values = [each for each in accepted if each != ""]
+        if any(same_value(value, each) for each in values):
+            return None
+        return Mismatch("value_error:others", f"{name}: expected one of {shown(values)}, got {shown(value)}")
     item = schema["items"]["type"] if _TYPES[declared] is list else ""
     if language != "python":
         if not isinstance(value, str):

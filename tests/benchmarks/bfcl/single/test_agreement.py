@@ -8,10 +8,11 @@ from jsonschema import Draft202012Validator
 
 from sandbox.benchmarks import Options
 from sandbox.benchmarks.bfcl import single
+from sandbox.benchmarks.bfcl.categories import GROUPS
 from sandbox.rollout import Rollout, Settings
 
 PAGE = Path(__file__).parents[4] / "docs" / "benchmarks" / "bfcl-single-turn.md"
-PLAIN = [category for category in single.CATEGORIES if category != "format_sensitivity"]
+PLAIN = [*GROUPS["single_turn"], "sql"]
 
 
 def test_every_recorded_output_gets_the_official_verdict_and_error(conformance, episodes):
