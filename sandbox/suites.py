@@ -74,12 +74,18 @@ def _found(source: Episodes, plugins: Sequence[AppSource], options: Options, pro
         if not (given and isinstance(given[0], Episode)):
             raise InputError("give a suite's name, a file, a folder, or at least one episode from sandbox.load.")
         return given
+    if isinstance(source, str) and "?" in source and not os.path.exists(source):
+        from sandbox.generate.filters import read_options
+        from sandbox.generate.narrowing import narrowed
+
+        name, _, query = source.rpartition("?")
+        return narrowed(_found(name, plugins, options, prove), read_options(query.split("&")))
     if isinstance(source, str) and not Path(source).suffix.endswith(SUFFIXES):
         name, _, part = source.partition("/")
-        if name.partition("?")[0] == "generated":
-            from sandbox.generate.stream import open_stream
+        if name == "generated":
+            from sandbox.generate.stream import Stream
 
-            return open_stream(source, plugins)
+            return Stream(part, {}, plugins)
         if name == "core":
             core = _core(resolve_apps(plugins))
             return [find_episode(core, part)] if part else core

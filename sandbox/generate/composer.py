@@ -1,7 +1,7 @@
 """Composing one episode from templates and patterns, and proving it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 from math import log2
@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from sandbox.calls import Json
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
+from sandbox.generate import tiny
 from sandbox.generate.catalog import Catalog
 from sandbox.generate.draft import Draft, PlacedRequest
 from sandbox.generate.fake import Maker
@@ -29,6 +30,7 @@ from sandbox.world.world import with_needs
 _MOST_TURNS = 8
 _LENGTHS = {
     "": (1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8),
+    "tiny": (1, 2),
     "easy": (1, 2),
     "medium": (2, 3, 4),
     "hard": (4, 5, 6, 7, 8),
@@ -47,9 +49,10 @@ _LEAST_BITS = 25
 def lengths_of(wanted: Filters) -> Sequence[int]:
     """Return the numbers of turns to aim at, each as often as it should come up."""
     usual = [each for each in _LENGTHS[wanted.difficulty] if each in wanted.lengths]
-    if lengths := usual or [each for each in range(1, _MOST_TURNS + 1) if each in wanted.lengths]:
+    most = tiny.MOST_TURNS if wanted.difficulty == "tiny" else _MOST_TURNS
+    if lengths := usual or [each for each in range(1, most + 1) if each in wanted.lengths]:
         return lengths
-    raise InputError(f"a generated episode has 1 to {_MOST_TURNS} turns, so none has {wanted.turns}.")
+    raise InputError(f"these episodes have 1 to {most} turns, so none has {wanted.turns}.")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class Composer:
     catalog: Catalog
     filters: Filters
     rejections: list[Rejection] = field(default_factory=list)
+    _room: tiny.Room | None = None
 
     def compose(self) -> ScriptedEpisode:
         for attempt in range(_ATTEMPTS):
@@ -91,10 +95,12 @@ class Composer:
     def _attempt(self, attempt: int) -> ScriptedEpisode | None:
         wanted, dice = self.filters, Dice(f"{self.id}/{attempt}")
         length = dice.choice(lengths_of(wanted))
-        plan = [dice.choice(list(PATTERNS)) if dice.random() < 0.6 else "" for _ in range(length)]
+        self._room = tiny.Room(stretch=1.05 ** max(0, attempt - 10)) if wanted.difficulty == "tiny" else None
+        patterns = tiny.USUAL_PATTERNS if self._room else list(PATTERNS)
+        plan = [dice.choice(patterns) if dice.random() < 0.6 else "" for _ in range(length)]
         if wanted.pattern:
             plan[dice.randrange(min(2, length))] = wanted.pattern
-        leads = self._leads(dice, length)
+        leads = self._leads(dice, 2 if self._room else length)
         apps = [app for each in leads for app in each.apps]
         if "memory" in plan:
             apps += self._joining(apps, ["memory"], dice)
@@ -109,7 +115,7 @@ class Composer:
             each for each in self.templates if set(each.apps) <= set(apps) and (each.follows or each.apps[0] in main)
         ]
         # Under these filters the words may have no way to be rare, and insisting would favour a few templates.
-        least_bits = 0 if wanted.only or wanted.turns else _LEAST_BITS
+        least_bits = 0 if wanted.only or wanted.turns or self._room else _LEAST_BITS
         for pattern in [*plan, *[""] * _MOST_TURNS]:
             enough = len(draft.turns) >= length and dice.bits >= least_bits and draft.calls
             if enough or draft.over or len(draft.turns) == self._most_turns:
@@ -120,12 +126,17 @@ class Composer:
             draft = longer
         if not draft.calls or (dice.bits < least_bits and attempt < _ATTEMPTS // 2):
             return None
+        if self._room:
+            unasked = self._extended(replace(draft, topics={}), usable, leads, "")
+            if (hide := self._room.hidden(draft, unasked)) is None:
+                return None
+            draft.hide = hide
         document = self._document(draft, now, zone)
         return self._proved(document, draft) if self._passes_filters(document, draft) else None
 
     @property
     def _most_turns(self) -> int:
-        return min(_MOST_TURNS, self.filters.lengths[-1])
+        return min(tiny.MOST_TURNS if self._room else _MOST_TURNS, self.filters.lengths[-1])
 
     def _joining(self, apps: Sequence[str], options: Sequence[str], dice: Dice) -> list[str]:
         """Return one of the apps that a pattern can use, or none if none may be in this episode."""
@@ -148,7 +159,8 @@ class Composer:
 
     def _begun(self, dice: Dice, names: tuple[str, ...], now: datetime, zone: str) -> Draft:
         apps = [self.catalog.app(name) for name in names]
-        maker = Maker(self.catalog.fakes, dice.getrandbits(48), dice.randint(5, 7), "en_US", now)
+        seed, size = dice.getrandbits(48), 5 if self._room else dice.randint(5, 7)
+        maker = Maker(self.catalog.fakes, seed, size, "en_US", now)
         for name in with_needs(apps):
             if name in self.catalog.fakes:
                 maker.data(name)
@@ -162,7 +174,8 @@ class Composer:
     ) -> Draft | None:
         """Return the draft with one more request, if some template suits the pattern."""
         dice, bits = draft.dice, draft.dice.bits
-        if pattern in TWO_TURNS and len(draft.turns) + 2 > self._most_turns:
+        may_close = pattern == "no_tool" and draft.calls
+        if pattern in TWO_TURNS and len(draft.turns) + 2 > self._most_turns and not may_close:
             return None
         fresh = [each for each in usable if each.name not in draft.templates]
         if self.filters.turns and all(each.follows for each in fresh):
@@ -181,6 +194,8 @@ class Composer:
             try:
                 task = PlacedRequest(trial, template, wants_vague=pattern == "ambiguous")
                 PATTERNS.get(pattern, plainly)(task, partial(self._another, trial, openers))
+                if self._room:
+                    self._room.require(trial)
             except Unfit as unfit:
                 self.rejections.append(Rejection(template.name, str(unfit), False))
             except Exception as error:
@@ -215,7 +230,7 @@ class Composer:
             "system": " ".join(system),
             "hide": list(draft.hide),
             "patterns": patterns,
-            "difficulty": difficulty_of(len(draft.calls), len(draft.turns), len(patterns)),
+            "difficulty": "tiny" if self._room else difficulty_of(len(draft.calls), len(draft.turns), len(patterns)),
             "templates": list(draft.templates),
             "turns": draft.written_turns(),
             "world": draft.live.data,

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 
 from sandbox.errors import InputError, suggest
 
-DIFFICULTIES = ("easy", "medium", "hard")
+DIFFICULTIES = ("tiny", "easy", "medium", "hard")
 
 
 @dataclass(frozen=True)

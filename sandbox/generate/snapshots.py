@@ -71,19 +71,19 @@ class Snapshots(RefereedEpisode):
         return Snapshots, (self.episode,)
 
 
-class _SnapshotStream(Endless):
+class SnapshotStream(Endless):
     def __init__(self, stream: Endless) -> None:
-        self._stream, self.length = stream, len(stream)
+        self.stream, self.length = stream, len(stream)
 
     def make(self, index: int) -> Episode:
-        return Snapshots(self._stream.make(index))
+        return Snapshots(self.stream.make(index))
 
     def find(self, wanted: str) -> Episode:
-        return Snapshots(self._stream.find(wanted))
+        return Snapshots(self.stream.find(wanted))
 
 
 def as_snapshots(episodes: Sequence[Episode]) -> Sequence[Episode]:
-    return _SnapshotStream(episodes) if isinstance(episodes, Endless) else [Snapshots(each) for each in episodes]
+    return SnapshotStream(episodes) if isinstance(episodes, Endless) else [Snapshots(each) for each in episodes]
 
 
 class _SnapshotRules(Referee):

@@ -10,6 +10,7 @@ from typing import Any
 from sandbox.episode.base import Endless
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
+from sandbox.generate import tiny
 from sandbox.generate.catalog import Catalog
 from sandbox.generate.composer import Composer, Rejection, lengths_of
 from sandbox.generate.filters import DIFFICULTIES, Filters, read_options, require
@@ -69,7 +70,7 @@ class Stream(Endless):
         for what, value, known in (
             (f"app with {self.split} templates", wanted.app, apps),
             (f"{self.split} template", wanted.template, [each.name for each in fitting]),
-            ("pattern", wanted.pattern, list(PATTERNS)),
+            ("pattern", wanted.pattern, tiny.PATTERNS if wanted.difficulty == "tiny" else PATTERNS),
             ("difficulty", wanted.difficulty, DIFFICULTIES),
         ):
             if value:
@@ -80,9 +81,3 @@ class Stream(Endless):
         named = self.filters.apps
         near = [each.apps for each in self.catalog.templates if each.split == self.split and each.apps[0] in named]
         return f" Try {'+'.join(dict.fromkeys([*named, *min(near, key=len)]))}." if near else ""
-
-
-def open_stream(source: str, plugins: Iterable[AppSource] = ()) -> Stream:
-    """Open a suite such as `generated/train?app=calendar&pattern=mQsA`."""
-    name, _, query = source.partition("?")
-    return Stream(name.partition("/")[2], read_options(query.split("&")), plugins)
