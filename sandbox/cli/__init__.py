@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module, metadata
 from typing import NoReturn
@@ -59,4 +60,5 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    warnings.showwarning = lambda message, *where, **more: complain(f"warning: {message}")
     sys.exit(execute(sys.argv[1:]))

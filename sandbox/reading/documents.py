@@ -1,5 +1,6 @@
 """The documents in a YAML, JSON or JSON Lines file, each able to say where its parts stand."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.reading.json_reader import json_lines, read_json
+from sandbox.reading.json_reader import read_json
 from sandbox.reading.text import read_text, unfenced
 from sandbox.reading.values import BadValue, Keys
-from sandbox.reading.yaml_reader import read_yaml, yaml_lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +45,23 @@ def _lines_under(lines: Callable[[], Iterator[tuple[Keys, int]]], index: int) ->
     return ((path[1:], line) for path, line in lines() if path[:1] == (index,))
 
 
-def read_documents(path: Path) -> Iterator[Document]:
-    """Yield a file's documents in order. A name that does not tell the format is read as JSON if it starts as JSON."""
+def _json_lines(source: str, line: int) -> Iterator[tuple[Keys, int]]:
+    yield (), line
+    if "\n" in source:
+        from sandbox.reading.yaml_reader import node_lines
+
+        # YAML's parser finds the lines. It lacks some of JSON's escapes, and those of keys matter little.
+        yield from node_lines(source.replace("\\ud", "ud").replace("\\uD", "uD"), 1, line - 1)
+
+
+def read_documents(path: str | Path, *, strict: bool = True) -> Iterator[Document]:
+    """Yield the documents in a YAML, JSON or JSON Lines file. Any other name is read as JSON if it starts as JSON.
+
+    Args:
+        path: The file.
+        strict: False lets JSON hold what a model may write: NaN, half a character, a repeated key, deep nesting.
+    """
+    path = Path(path)
     text = unfenced(read_text(path))
     name = path.name.lower().removesuffix(".gz")
     is_json = name.endswith((".json", ".jsonl", ".ndjson")) or (
@@ -54,10 +69,22 @@ def read_documents(path: Path) -> Iterator[Document]:
     )
     try:
         if is_json:
-            for data, line, source in read_json(text):
-                yield Document(data, path, line, partial(json_lines, source, line))
+            for data, line, source in read_json(text, strict=strict):
+                yield Document(data, path, line, partial(_json_lines, source, line))
         else:
+            from sandbox.reading.yaml_reader import node_lines, read_yaml
+
             for data, line in read_yaml(text):
-                yield Document(data, path, line, partial(yaml_lines, text, line))
+                yield Document(data, path, line, partial(node_lines, text, line))
     except BadValue as fault:
         raise InputError(f"{path}:{fault.line}: {fault.cause}") from None
+
+
+def dump_yaml(data: Any) -> str:
+    """Return JSON values as one YAML document. Short mappings and lists are written on one line."""
+    import yaml
+
+    from sandbox.reading.yaml_writer import Dumper
+
+    plain = json.loads(json.dumps(data, allow_nan=False))  # no tuples, subclasses or shared values
+    return yaml.dump(plain, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)

@@ -46,7 +46,9 @@ class _Record(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
 
-def read_csv(source: object, folder: Path, *, text: Collection[str] = (), dated: Collection[str] = ()) -> Sheet:
+def read_csv(
+    source: object, folder: str | Path = ".", *, text: Collection[str] = (), dated: Collection[str] = ()
+) -> Sheet:
     """Read a table that a world names: by its path, or as `{csv: PATH, dates: dmy, decimal: ","}`.
 
     Args:
@@ -57,10 +59,10 @@ def read_csv(source: object, folder: Path, *, text: Collection[str] = (), dated:
     """
     options: dict[str, Any] = dict(source) if isinstance(source, dict) else {"csv": source}
     path = options.pop("csv", None)
-    if not isinstance(path, str) or not options.keys() <= {"dates", "decimal"}:
+    if not isinstance(path, str | Path) or not options.keys() <= {"dates", "decimal"}:
         forms = 'a list of rows, the path of a CSV file, or {csv: PATH, dates: dmy, decimal: ","}'
         raise InputError(f"a table is {forms}, not {str(source)[:80]}.")
-    return read_table(folder / path, text=text, dated=dated, **options)
+    return read_table(Path(folder, path), text=text, dated=dated, **options)
 
 
 def read_table(

@@ -1,68 +1,41 @@
-"""A file's bytes as text, however it was saved."""
+"""A file's bytes as text."""
 
-import codecs
 import gzip
-import re
+import warnings
 import zlib
 from pathlib import Path
 
 from sandbox import limits
 from sandbox.errors import InputError
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_BINARIES = (
-    (b"PK\x03\x04", "a workbook or zip archive"),
-    (b"\xd0\xcf\x11\xe0", "an Excel or Word file"),
-    (b"%PDF-", "a PDF"),
-    (b"SQLite format 3\0", "a SQLite database"),
-)
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19\x1c\x1d]")
-_LETTERS = "À-ÖØ-öø-ÿŒœŠš"
-_WESTERN = re.compile(
-    rf"(?<=[A-Za-z])[{_LETTERS}]{{1,3}}+|[{_LETTERS}]{{1,2}}+(?=[A-Za-z])|(?<=[a-z] )[àéå](?= [A-Za-z0-9])"
-    r"|[€…‘’“”•–—™\xa0§©®°«»·×]|[£¥¢±½¼¾](?![A-Za-z])(?<![A-Za-z].)|(?<![A-Za-z])[¿¡µ]|(?<=m)[²³]|(?<=[0-9])[ºª]"
-)
-# Alphabets whose code pages give other letters to the bytes of Western European ones.
-_RIVALS = (
-    ("cp1250", "áčďéěíňóřšťúůýž"),
-    ("cp1250", "áäčďéíĺľňóôŕšťúýž"),
-    ("cp1250", "ąćęłńóśźż"),
-    ("cp1250", "áéíóöőúüű"),
-    ("cp1250", "ăâîşţ"),
-    ("cp1250", "čćđšž"),
-    ("cp1254", "âçğıîöşûüİ"),
-)
+# Each further code page makes chardet misread some short Windows-1252 files, which have always opened.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
+_SAVE = 'as UTF-8 (in Excel, choose "CSV UTF-8")'
 
 
-def read_text(path: Path) -> str:
+def read_text(path: str | Path) -> str:
     """Return a file's text, unpacked if it is gzipped, with no byte-order mark and with `\\n` line ends."""
-    data = _read_bytes(path)
-    for magic, kind in _BINARIES:
-        if data.startswith(magic):
-            raise InputError(f"{path}: this is {kind}, not text. Export it as UTF-8 text, such as CSV or JSON.")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _wide_encoding(data)
+    import chardet
+
+    data = _read_bytes(Path(path))
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=limits.FILE_BYTES)
+    encoding = found["encoding"]
+    if encoding is None:
+        raise InputError(f"{path}: this is binary data ({found['mime_type']}), not text. Export it {_SAVE}.")
     try:
-        text = data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        western = None if encoding else _western(data)
-        if western is None:
-            raise _undecodable(path, data, encoding, error) from None
-        text = western
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        cause = "this line is cut off in the middle of a character, or is in an encoding that is not read"
+        raise InputError(f"{path}:{line}: {cause}. Finish it, or save the file {_SAVE}.") from None
     if "\0" in text:
-        if _CONTROL.search(data, 0, 4096):
-            raise _binary(path)
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}:{line}: there is a NUL character, as in binary data. Remove it and save as UTF-8.")
+        raise InputError(f"{path}:{line}: there is a NUL character, as in binary data. Save the file {_SAVE}.")
+    if encoding == "Windows-1252" and not text.isascii():
+        warnings.warn(f"{path} was read as Windows-1252. If its text is not Western, save it {_SAVE}.", stacklevel=1)
     # Some old Windows tools end a file with Ctrl-Z, and Python's csv module there can end a line with \r\r\n.
     text = text.lstrip("\ufeff").removesuffix("\x1a")
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unfenced(text: str) -> str:
@@ -96,54 +69,3 @@ def _read_bytes(path: Path) -> bytes:
         raise
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: the file cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    """Tell UTF-16 and UTF-32 without a mark by where the zero bytes of their ASCII characters fall."""
-    head = data[:4096]
-    if b"\0" not in head:
-        return None
-    if len(data) % 4 == 0:
-        if not any(head[3::4]) and max(head[2::4]) <= 0x10:
-            return "utf-32-le"
-        if not any(head[0::4]) and max(head[1::4]) <= 0x10:
-            return "utf-32-be"
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if len(data) % 2 == 0 and max(even, odd) > max(len(head) // 20, 3 * min(even, odd)):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _western(data: bytes) -> str | None:
-    """Read Windows-1252, if the result looks like Western European text and no neighbouring code page fits as well."""
-    try:
-        text = data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    if _CONTROL.search(data) or not data.decode("utf-8", "ignore").isascii() or not _WESTERN.sub("", text).isascii():
-        return None
-    # Before a digit, the byte of the pound sign is no Polish letter.
-    high = bytes(byte for byte in set(re.sub(rb"\xa3(?=[0-9])", b"", data)) if byte > 127)
-    for encoding, alphabet in _RIVALS:
-        other = high.decode(encoding, "replace")
-        letters = {letter for letter in other if letter.isalpha()}
-        if letters and letters <= set(alphabet + alphabet.upper()) and other != high.decode("cp1252"):
-            return None
-    return text
-
-
-def _undecodable(path: Path, data: bytes, encoding: str | None, error: UnicodeDecodeError) -> InputError:
-    if not encoding and (b"\0" in data or _CONTROL.search(data, 0, 4096)):
-        return _binary(path)
-    line = data[: error.start].decode(encoding or "utf-8", "replace").count("\n") + 1
-    if error.reason in ("unexpected end of data", "truncated data"):
-        return InputError(f"{path}:{line}: the last line is cut off in the middle of a character. Remove or finish it.")
-    cause = f"is not valid {encoding.upper()}" if encoding else "is not UTF-8, and the encoding cannot be told for sure"
-    return InputError(
-        f"{path}:{line}: the byte 0x{data[error.start]:02X} {cause}. "
-        'Save the file as UTF-8 (in Excel, choose "CSV UTF-8").'
-    )
-
-
-def _binary(path: Path) -> InputError:
-    return InputError(f"{path}: this is binary data, not text. Save it as UTF-8 text.")

@@ -9,6 +9,7 @@ Keys = tuple[str | int, ...]
 # A file wraps the deepest allowed arguments in levels of its own.
 DEPTH = 2 * limits.NESTING
 TOO_DEEP = f"values are nested over {DEPTH} levels deep. Flatten them."
+HALF_CHARACTER = "a \\u escape is half of a surrogate pair. Remove it, or write the character itself."
 
 
 class BadValue(Exception):

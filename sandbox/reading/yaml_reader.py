@@ -1,23 +1,55 @@
-"""YAML, built from the parser's events: no recursion, no constructors, and a count of what aliases add."""
+"""YAML: PyYAML builds the nodes, and they become plain values within our limits. No constructor runs."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
+
+import yaml
+from yaml.composer import Composer
+from yaml.resolver import BaseResolver
 
 from sandbox import limits
-from sandbox.reading.values import DEPTH, TOO_DEEP, BadValue, Keys, finite, integer, repeated, shown
+from sandbox.reading.values import DEPTH, HALF_CHARACTER, TOO_DEEP, BadValue, Keys, finite, integer, repeated, shown
 
-# YAML 1.2's core schema, except that `007` and `+1415` are text: they are codes and phone numbers.
-TYPED = re.compile(
-    r"(?:(?P<null>~|null|Null|NULL|)|(?P<bool>true|True|TRUE|false|False|FALSE)"
-    r"|(?P<int>-?(?:0|[1-9][0-9]*+)|0o[0-7]+|0x[0-9a-fA-F]+)"
-    r"|(?P<float>(?!\+[0-9]+\Z)[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?)(?:[eE][-+]?[0-9]+)?"
-    r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)))\Z"
-)
+R = TypeVar("R", bound=type[BaseResolver])
 _CORE = "tag:yaml.org,2002:"
+# YAML 1.2's core schema, except that `007` and `+1415` are text: they are codes and phone numbers.
+_TYPES = {
+    "null": (r"~|null|Null|NULL|", ["", *"~nN"]),
+    "bool": (r"true|True|TRUE|false|False|FALSE", [*"tTfF"]),
+    "int": (r"-?(?:0|[1-9][0-9]*+)|0o[0-7]+|0x[0-9a-fA-F]+", [*"-0123456789"]),
+    "float": (
+        r"(?!\+[0-9]+\Z)[-+]?(?:\.[0-9]+|(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?)(?:[eE][-+]?[0-9]+)?"
+        r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)",
+        [*"-+.0123456789"],
+    ),
+    "merge": (r"<<", ["<"]),
+}
+_FORMS = {_CORE + kind: re.compile(rf"(?:{form})\Z") for kind, (form, _) in _TYPES.items()}
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_MERGE = object()
+
+
+def add_types(resolver: R) -> R:
+    for kind, (_, first_characters) in _TYPES.items():
+        resolver.add_implicit_resolver(_CORE + kind, _FORMS[_CORE + kind], first_characters)
+    return resolver
+
+
+@add_types
+class _Composer(Composer, BaseResolver):
+    """Python's composer on the C parser's events, because the C composer overflows its stack on deep nesting."""
+
+    def __init__(self, text: str) -> None:
+        Composer.__init__(self)
+        BaseResolver.__init__(self)
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        if event.anchor and not isinstance(event, yaml.AliasEvent):
+            self.anchors.pop(event.anchor, None)  # YAML lets an anchor's name be used again, and PyYAML does not
+        return super().compose_node(parent, index)
 
 
 class _Written:
@@ -37,97 +69,41 @@ class _WrittenFloat(_Written, float):
     pass
 
 
-@dataclass(slots=True)
-class _Node:
-    value: Any
-    line: int
-    anchor: str | None
-    size: int = 1
-    height: int = 0
-    key: Any = None
-    merged: list[dict[str, Any]] = field(default_factory=list)
-
-
 def read_yaml(text: str) -> Iterator[tuple[Any, int]]:
     """Yield each document that is not empty, with the line of its first node."""
-    stack: list[_Node] = []
-    anchors: dict[str, _Node | None] = {}
-    allowance = limits.YAML_ALIAS_VALUES
-    for kind, event, line in _events(text):
-        parent = stack[-1] if stack else None
-        is_key = parent is not None and parent.key is None and type(parent.value) is dict
-        if kind == "ScalarEvent":
-            # Long text counts for more, since each use of it is written out in full later.
-            node = _Node(_scalar(event, line, is_key), line, event.anchor, 1 + len(event.value) // 100)
-            if parent is None and not event.value and not event.style:
-                continue
-        elif kind in ("MappingStartEvent", "SequenceStartEvent"):
-            is_mapping = kind == "MappingStartEvent"
-            if event.tag not in (None, "!", _CORE + ("map" if is_mapping else "seq")):
-                raise _bad_tag(event.tag, line)
-            if len(stack) >= DEPTH:
-                raise BadValue(line, TOO_DEEP)
-            if event.anchor:
-                anchors[event.anchor] = None
-            stack.append(_Node({} if is_mapping else [], line, event.anchor, height=1))
-            continue
-        elif kind in ("MappingEndEvent", "SequenceEndEvent"):
-            node = stack.pop()
-            for mapping in node.merged:
-                node.value.update({key: value for key, value in mapping.items() if key not in node.value})
-        elif kind == "AliasEvent":
-            target = _target(anchors, event.anchor, line)
-            allowance -= target.size
-            if allowance < 0:
-                raise BadValue(line, f"aliases expand to over {limits.YAML_ALIAS_VALUES:,} values. Use fewer of them.")
-            if len(stack) + target.height > DEPTH:
-                raise BadValue(line, TOO_DEEP)
-            node = _Node(_copy(target.value), line, None, target.size, target.height)
-        else:
-            anchors.clear()
-            continue
-        if node.anchor:
-            anchors[node.anchor] = node
-        if stack:
-            _attach(stack[-1], node)
-        else:
-            yield node.value, node.line
+    values = _Values()
+    for node in _documents(text):
+        values.seen.clear()
+        yield values.of(node, 0), _line(node)
 
 
-def yaml_lines(text: str, first_line: int) -> Iterator[tuple[Keys, int]]:
-    """Yield the key path and line of every node of the document that starts on a line."""
-    keys: list[str | int] = []
-    wants_key = False
-    for kind, event, line in _events(text):
-        if line < first_line or kind.startswith(("Document", "Stream")):
-            continue
-        if kind.endswith("EndEvent"):
-            if not keys:
-                continue  # A block of the document before ends where this one starts.
-            keys.pop()
-        elif wants_key:
-            keys[-1], wants_key = getattr(event, "value", ""), False
-            yield tuple(keys), line
-            continue
-        elif not keys and kind == "ScalarEvent":
-            continue
-        else:
-            if keys and isinstance(keys[-1], int):
-                keys[-1] += 1
-            yield tuple(keys), line
-            if kind.endswith("StartEvent"):
-                keys.append(-1 if kind == "SequenceStartEvent" else "")
-        if not keys:
+def node_lines(text: str, first_line: int, offset: int = 0) -> Iterator[tuple[Keys, int]]:
+    """Yield the key path and line of every node of the document that starts on a line. JSON is YAML too."""
+
+    def under(node: yaml.Node, keys: Keys, line: int) -> Iterator[tuple[Keys, int]]:
+        yield keys, line + offset
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                yield from under(value, (*keys, key.value), _line(key))
+        elif isinstance(node, yaml.SequenceNode):
+            for index, item in enumerate(node.value):
+                yield from under(item, (*keys, index), _line(item))
+
+    for node in _documents(text):
+        if _line(node) >= first_line:
+            yield from under(node, (), first_line)
             return
-        wants_key = isinstance(keys[-1], str)
 
 
-def _events(text: str) -> Iterator[tuple[str, Any, int]]:
-    import yaml
-
+def _documents(text: str) -> Iterator[yaml.Node]:
     try:
-        for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-            yield type(event).__name__, event, event.start_mark.line + 1 if event.start_mark else 1
+        composer = _Composer(text)
+        while composer.check_node():
+            node: Any = composer.get_node()
+            if node.value != "" or node.style:
+                yield node
+    except RecursionError:
+        raise BadValue(_line(composer.peek_event()), TOO_DEEP) from None
     except yaml.MarkedYAMLError as error:
         lines = text.split("\n")
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
@@ -149,80 +125,80 @@ def _events(text: str) -> Iterator[tuple[str, Any, int]]:
         raise BadValue(1, "invalid YAML: a tag or an escape names no character. Remove it.") from None
 
 
-def _scalar(event: Any, line: int, is_key: bool) -> Any:
-    text, tag = event.value, event.tag
-    if event.style == '"' and _SURROGATE.search(text):
-        raise BadValue(line, "the text holds half of a surrogate pair. Write the character itself.")
-    if tag in ("!", _CORE + "str") or (tag is None and event.style):
+class _Values:
+    """Writes out one file's nodes. Each use of an alias gets its own copy, which is counted."""
+
+    def __init__(self) -> None:
+        self.seen: set[yaml.Node] = set()
+        self._allowance = limits.YAML_ALIAS_VALUES
+
+    def of(self, node: yaml.Node, depth: int) -> Any:
+        is_scalar = isinstance(node, yaml.ScalarNode)
+        if node in self.seen:
+            # Long text counts for more, since each use of it is written out in full later.
+            self._allowance -= 1 + len(node.value) // 100 if is_scalar else 1
+            if self._allowance < 0:
+                cause = f"aliases expand to over {limits.YAML_ALIAS_VALUES:,} values. Use fewer of them."
+                raise BadValue(_line(node), cause)
+        self.seen.add(node)
+        if is_scalar:
+            return _scalar(node)
+        if depth >= DEPTH:
+            raise BadValue(_line(node), f"{TOO_DEEP} An alias inside the value that it names does this too.")
+        if node.tag == _CORE + "seq" and isinstance(node, yaml.SequenceNode):
+            return [self.of(item, depth + 1) for item in node.value]
+        if node.tag == _CORE + "map" and isinstance(node, yaml.MappingNode):
+            return self._mapping(node, depth + 1)
+        raise _bad_tag(node)
+
+    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged = []
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise BadValue(_line(key), "a key must be text. Quote a value that starts with a bracket or a brace.")
+            if key.tag not in _FORMS:
+                self.of(key, depth)  # a key stays as it is written, but is checked and counted
+            if key.value in own and key.tag != _CORE + "merge":
+                raise BadValue(_line(key), repeated(key.value))
+            data = self.of(value, depth)
+            if key.tag != _CORE + "merge":
+                own[key.value] = data
+                continue
+            mappings = data if isinstance(data, list) else [data]
+            if not all(isinstance(mapping, dict) for mapping in mappings):
+                raise BadValue(_line(key), '"<<" merges a mapping or a list of mappings. Quote it if it is a key.')
+            merged += mappings
+        for mapping in merged:
+            own |= {name: data for name, data in mapping.items() if name not in own}
+        return own
+
+
+def _scalar(node: yaml.Node) -> Any:
+    text, kind = node.value, node.tag.removeprefix(_CORE)
+    if kind in ("str", "merge"):
+        if not text.isascii() and _SURROGATE.search(text):
+            raise BadValue(_line(node), HALF_CHARACTER)
         return text
-    if tag is None and is_key:
-        return _MERGE if text == "<<" else text
-    match = TYPED.match(text)
-    kind = match.lastgroup if match else None
-    if tag == _CORE + "float" and kind == "int" and text.lstrip("-").isdigit():
-        kind = "float"
-    if tag is not None and tag != f"{_CORE}{kind}":
-        raise _bad_tag(tag, line)
+    if node.tag not in _FORMS or not _FORMS[node.tag].match(text):
+        raise _bad_tag(node)
+    if kind in ("null", "bool"):
+        return None if kind == "null" else text.lower() == "true"
     try:
-        if kind == "int":
-            return _as_written(integer(text, 0), text)
-        if kind == "float":
-            return _as_written(finite(text), text)
+        number = integer(text, 0) if kind == "int" else finite(text)
     except ValueError as error:
-        raise BadValue(line, str(error)) from None
-    return text if kind is None else text[0] in "tT" if kind == "bool" else None
-
-
-def _as_written(number: float, text: str) -> float:
+        raise BadValue(_line(node), str(error)) from None
     if str(number) == text:
         return number
-    written = _WrittenInt(number) if isinstance(number, int) else _WrittenFloat(number)
+    written = _WrittenInt(number) if kind == "int" else _WrittenFloat(number)
     written.text = text
     return written
 
 
-def _bad_tag(tag: str, line: int) -> BadValue:
-    tag = shown(tag.replace(_CORE, "!!"))
-    return BadValue(
-        line, f"the tag {tag} cannot be used here: only plain values are read. Remove it, or quote the text."
-    )
+def _bad_tag(node: yaml.Node) -> BadValue:
+    cause = f"the tag {shown(node.tag.replace(_CORE, '!!'))} cannot be used here: only plain values are read."
+    return BadValue(_line(node), f"{cause} Remove it, or quote the text.")
 
 
-def _target(anchors: dict[str, _Node | None], name: str, line: int) -> _Node:
-    if name not in anchors:
-        raise BadValue(line, f"the alias {shown('*' + name)} has no anchor before it. Put it in quotes if it is text.")
-    target = anchors[name]
-    if target is None:
-        raise BadValue(line, f"the alias {shown('*' + name)} is inside the value that it names. Write the value out.")
-    return target
-
-
-def _attach(parent: _Node, node: _Node) -> None:
-    parent.size += node.size
-    parent.height = max(parent.height, node.height + 1)
-    value = node.value
-    if type(parent.value) is list:
-        parent.value.append(value)
-    elif parent.key is None:
-        if type(value) is not str and value is not _MERGE:
-            raise BadValue(node.line, "a key must be text. Quote a value that starts with a bracket or a brace.")
-        if value in parent.value:
-            raise BadValue(node.line, repeated(str(value)))
-        parent.key = value
-    else:
-        if parent.key is _MERGE:
-            mappings = value if type(value) is list else [value]
-            if any(type(mapping) is not dict for mapping in mappings):
-                raise BadValue(node.line, '"<<" merges a mapping or a list of mappings. Quote it if it is a key.')
-            parent.merged += mappings
-        else:
-            parent.value[parent.key] = value
-        parent.key = None
-
-
-def _copy(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: _copy(item) for key, item in value.items()}
-    if type(value) is list:
-        return [_copy(item) for item in value]
-    return "<<" if value is _MERGE else value
+def _line(node: Any) -> int:
+    return int(node.start_mark.line) + 1

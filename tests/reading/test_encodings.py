@@ -18,27 +18,25 @@ def test_every_unicode_encoding_and_line_end_gives_the_same_text(saved, encoding
 
 
 @pytest.mark.parametrize("text", ["Müller, Größe", "café – 5 €", "It’s £5", "José and Søren Ångström"])
-def test_western_text_that_can_be_nothing_else_is_read(saved, text):
-    assert read_text(saved("a.txt", text.encode("cp1252"))) == text
+def test_windows_1252_is_read_with_a_warning_because_other_code_pages_look_like_it(saved, text):
+    with pytest.warns(UserWarning, match=r"a\.txt was read as Windows-1252"):
+        assert read_text(saved("a.txt", text.encode("cp1252"))) == text
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [("Dvořák", "cp1250"), ("Łukasz", "cp1250"), ("Привет", "cp1251"), ("明天见", "gbk"), ("Yıldız", "cp1254")],
-)
-def test_other_legacy_text_is_refused_with_its_line(saved, text, encoding):
-    with pytest.raises(InputError, match=r"a\.txt:2: the byte .* Save the file as UTF-8"):
-        read_text(saved("a.txt", f"name\n{text}\n".encode(encoding)))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["", "BMI,ID3", '{"name": "€12"}', "a" * 300_000 + "é"], ids=len)
+def test_utf_8_is_read_as_such_however_short_or_late_its_sign(saved, text):
+    assert read_text(str(saved("a.txt", text))) == text
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\x08", "binary"),
-        (b"PK\x03\x04abc", "workbook"),
+        (b"PK\x03\x04abc", "application/zip"),
         (b"first line\nsecond\0 line and more of it", ":2: there is a NUL"),
-        ("a\n小林".encode()[:-1], ":2: the last line is cut off"),
-        ("Zoë\n".encode() + "Müller\n".encode("cp1252"), ":2: the byte 0xFC"),
+        ("a\n小林".encode()[:-1], ":2: this line is cut off"),
+        ("name\nこんにちは、".encode("cp932"), ":2: .* an encoding that is not read"),
         (gzip.compress(b"abc" * 100)[:-9], "damaged or cut off"),
     ],
 )

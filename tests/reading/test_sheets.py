@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sandbox import read_csv
 from sandbox.errors import InputError
 from sandbox.reading import read_table
 
@@ -34,6 +35,12 @@ GERMAN = "name;zip;price;day;paid\nSilva, Ana;01234;1.234,50;25.03.2031;TRUE\nBo
 )
 def test_a_table_as_people_save_it_gives_the_clean_rows(saved, text):
     assert repr(read_table(saved("a.csv", text)).rows) == repr(ROWS)
+
+
+def test_read_csv_takes_a_path_of_any_kind(saved):
+    path = saved("a.csv", CLEAN)
+    for sheet in (read_csv(path), read_csv(str(path)), read_csv({"csv": "a.csv"}, str(path.parent))):
+        assert sheet.rows == ROWS
 
 
 def test_a_sheet_knows_its_columns_lines_and_title(saved):

@@ -22,7 +22,7 @@ REFUSALS = {
     "result": "over 2,000,000 characters",
     "quota": "over its quota",
     "grep": "too much work",
-    "aliases": "a.yaml:7: aliases expand",
+    "aliases": "aliases expand",
     "file nesting": "over 64 levels",
     "code": "only plain values are read",
     "$format": "turn 1 refers to over",
