@@ -9,17 +9,13 @@ from functools import lru_cache
 from typing import TypeVar
 
 from sandbox.calls import Json
+from sandbox.text.numerals import in_digits, ordinals_in_digits, times_in_digits
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
-_SMALL = (
-    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
-    *("thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
-)
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _STREETS = {
     "street": "st",
     "road": "rd",
@@ -46,7 +42,6 @@ _TIME = re.compile(
 _RANGE_START = re.compile(r"(?<![\d:.])(\d\d?) ?(?:[-–]|to|until|and) ?(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
 _NUMBER = re.compile(
     r"(?<![a-z\d._])((?<![\d)])-[$€£¥]?)?(\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,40}(?!\d))(\.\d{1,40})?(?![._]?\d)"
-    rf"|\b(?:({'|'.join(_TENS)})(?:[- ]({'|'.join(_SMALL[1:10])}))?|({'|'.join(_SMALL)}))\b"
 )
 _PHONE = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,15}(?!\d)")
 _LIST_MARK = re.compile(r"^[ \t]{0,8}\d\d?[.)] (?=\S)", re.MULTILINE)
@@ -68,7 +63,7 @@ class _Text:
     __slots__ = ("_parts", "text")
 
     def __init__(self, text: str) -> None:
-        self.text = _folded(text)
+        self.text = folded(text)
         self._parts: dict[object, Json] = {}
 
     def holds(self, value: Json, today: date | None = None) -> bool:
@@ -76,7 +71,7 @@ class _Text:
         if kind == "number":
             return any(_same_number(*found, wanted) for found in self.each(_rounded_numbers))
         if kind == "phone":
-            found = any(digits == wanted or _same_line(digits, wanted) for digits in self.each(_phones))
+            found = any(digits == wanted or _same_line(digits, wanted) for digits in self.each(phones))
             return found or f" {wanted} " in self._words()
         if kind == "moment":
             return _holds_moment(self, wanted[0], wanted[1], today)
@@ -109,17 +104,22 @@ def spelled(value: Json) -> str:
 
 def words(text: str) -> str:
     """Return a text's words in lower case, with one space around each and no punctuation."""
-    return f" {' '.join(_WORD.findall(_folded(text)))} "
+    return f" {' '.join(_WORD.findall(folded(text)))} "
 
 
 def numbers(text: str) -> Iterator[Decimal]:
     """Yield a text's numbers, leaving out those in dates and times and those that number a list."""
-    text = _LIST_MARK.sub(" ", _folded(text))
-    for sign, whole, fraction, tens, unit, small in _NUMBER.findall(_DATE.sub(" ", _TIME.sub(" ", text))):
-        if whole:
-            yield Decimal(sign[:1] + whole.replace(",", "") + fraction)
-        else:
-            yield Decimal(_SMALL.index(unit or small or "zero") + (20 + 10 * _TENS.index(tens) if tens else 0))
+    return (number for number, _, _ in quantities(text))
+
+
+def quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
+    """Yield each of `numbers` with the characters before and after it, where a unit would stand."""
+    text = _DATE.sub(" ", _TIME.sub(" ", _LIST_MARK.sub(" ", folded(text))))
+    text = _TIME.sub(" ", times_in_digits(in_digits(text)))
+    for match in _NUMBER.finditer(text):
+        sign, whole, fraction = match.groups("")
+        before, after = text[max(0, match.start(2) - 20) : match.start(2)], text[match.end() : match.end() + 30]
+        yield Decimal(sign[:1] + whole.replace(",", "") + fraction), before, after
 
 
 def leaves(value: Json) -> Iterator[Json]:
@@ -140,15 +140,18 @@ def located(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:
         yield keys, data
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
+    """Return a text in lower case, with one form for each character."""
     if text.isascii():
         return text.lower()
-    return re.sub("[\u2010\u2011\u2212]", "-", unicodedata.normalize("NFKC", text).casefold()).replace("’", "'")
+    # Two Arabic ligatures unfold into whole phrases, and would make a long text 18 times longer.
+    text = unicodedata.normalize("NFKC", text.replace("\ufdfa", " ").replace("\ufdfb", " "))
+    return re.sub("[\u2010\u2011\u2212]", "-", text.casefold()).replace("’", "'")
 
 
 @lru_cache(maxsize=2048)
 def _classified(value: str) -> tuple[str, Json]:
-    value = _folded(value).strip()
+    value = folded(value).strip()
     if (moment := _IS_MOMENT.fullmatch(value)) and value:
         day = tuple(map(int, moment[1].split("-"))) if moment[1] else None
         return "moment", (day, (int(moment[2]), int(moment[3])) if moment[2] else None)
@@ -167,7 +170,7 @@ def _rounded_numbers(text: str) -> Iterator[tuple[Decimal, int]]:
     return ((number, -int(number.as_tuple().exponent)) for number in numbers(text))
 
 
-def _phones(text: str) -> Iterator[str]:
+def phones(text: str) -> Iterator[str]:
     return (re.sub(r"\D", "", match) for match in _PHONE.findall(text))
 
 
@@ -183,26 +186,28 @@ def _same_line(one: str, other: str) -> bool:
 
 
 def _holds_moment(text: _Text, day: tuple[int, ...] | None, time: tuple[int, int] | None, today: date | None) -> bool:
-    if time and not (day and time == (0, 0)) and time not in text.each(_times):
+    if time and not (day and time == (0, 0)) and time not in text.each(times):
         return False
     if not day:
         return True
-    days = text.each(_days)
-    if days or today is None:
-        return day in days or (0, *day[1:]) in days
-    named = [word for word in (*_WEEKDAYS, *_NEAR_DAYS) if word in text.text]
+    dates = text.each(days)
+    if dates or today is None:
+        return day in dates or (0, *day[1:]) in dates
+    named = [word for word in (*WEEKDAYS, *_NEAR_DAYS) if word in text.text]
     near = {today + timedelta(days=offset): offset for offset in range(-6, 8)}
     right = {
         word
         for each, offset in near.items()
         for word in named
         if (each.year, each.month, each.day) == day
-        and offset == _NEAR_DAYS.get(word, offset if word == _WEEKDAYS[each.weekday()] else None)
+        and offset == _NEAR_DAYS.get(word, offset if word == WEEKDAYS[each.weekday()] else None)
     }
     return len(named) - len(right) <= 1 and bool(right) if named else bool(time and time != (0, 0))
 
 
-def _times(text: str) -> Iterator[tuple[int, int]]:
+def times(text: str) -> Iterator[tuple[int, int]]:
+    """Yield each hour and minute that a folded text may mean: 3:30 is in the morning or the afternoon."""
+    text = times_in_digits(in_digits(text))
     for start, end, half in _RANGE_START.findall(text):  # "3-4pm" starts at 15:00, and "11-1pm" at 11:00
         yield int(start) % 12 + 12 * ((half == "p") != (int(start) % 12 > int(end) % 12)), 0
     for match in _TIME.finditer(text):
@@ -221,9 +226,9 @@ def _times(text: str) -> Iterator[tuple[int, int]]:
                 yield int(hour) + 12, int(bare_minute or 0)
 
 
-def _days(text: str) -> Iterator[tuple[int, int, int]]:
-    """Yield year, month and day, with year 0 where none is written."""
-    for match in _DATE.finditer(text):
+def days(text: str) -> Iterator[tuple[int, int, int]]:
+    """Yield each year, month and day in a folded text, with year 0 where none is written."""
+    for match in _DATE.finditer(ordinals_in_digits(text)):
         parts = match.groups()
         for at, order in (
             (0, (0, 1, 2)),

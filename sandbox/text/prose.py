@@ -6,15 +6,21 @@ from itertools import islice
 
 from sandbox.calls import Json
 from sandbox.text.mentions import held, spelled, words
+from sandbox.text.numerals import in_digits
 
-_TYPOGRAPHY = (
+_TYPOGRAPHY: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
     (re.compile(r"(?<=\d)(?:[\u00a0\u2009\u202f]|\{,\})(?=\d{3}(?!\d))"), ","),
     (re.compile(r"(?<![^\s(*])(?<!\d )–(?=\d)"), "-"),
     (re.compile(r"\b(?:minus|negative) (\d{1,9}(?:\.\d{1,9})?)", re.IGNORECASE), r"\1 (-\1)"),
+    (re.compile(r"(?<![\d,.])(\d{1,9}),(\d\d?)(?![\d,]|\.\d)"), r"\1.\2"),  # a decimal comma
+    (re.compile(r"(?<![\d,.:)+-])(?<![\d)] )(\d{1,3}) (\d{3})(?![\d-]| \d)"), r"\g<0> (\1\2)"),
+    (re.compile(r"(?<![\d-])(?<!\d )\d(?:[- ]\d){3,9}(?![\d-]| \d)"), lambda code: re.sub(r"\D", "", code[0])),
     (re.compile(r"(?<=\d)/(?=-?\d{1,3} ?°)"), "° /"),  # a high and a low, not a date
     (re.compile(r"(?<!\w)_{1,2}(?=[^\s_])|(?<=[^\s_])_{1,2}(?!\w)"), "**"),
     (re.compile(r"\A(\d\d?)\. (?!.*\n ?\d\d?\. )", re.DOTALL), r"\1; "),  # a bare answer, not a list's first mark
 )
+_SPELLED_OUT = re.compile(r"(?:[\w-]{1,12} ){1,12}cents?\b|\b(?:minus|negative) [a-z-]{3,13}", re.IGNORECASE)
+_CENTS = re.compile(r"\$?(?<![\d.,])(\d[\d,]{0,12})(?: dollars?)?,? (?:and )?(\d\d?) cents?\b")
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,4000}"|'[^'\n]{0,4000}')"""
 _PAIR = re.compile(rf"""(["'])\w{{1,60}}\1: ?(?:{_STRING}|\[(?:{_STRING},? ?){{1,200}}\]|[^\s,{{}}\[\]]{{0,80}})""")
 _BOLD = re.compile(r"\*\*([^*\n]{1,200})\*\*")
@@ -33,9 +39,15 @@ _MOST_PARTS = 200
 
 def plain(reply: str) -> str:
     """Return a reply with its numbers as a keyboard writes them."""
+    if " cent" in reply or "negative " in reply or "minus " in reply:
+        reply = _CENTS.sub(lambda money: f"${money[1]}.{money[2]:0>2}", _SPELLED_OUT.sub(_in_digits, reply))
     for pattern, replacement in _TYPOGRAPHY:
         reply = pattern.sub(replacement, reply)
     return reply
+
+
+def _in_digits(match: re.Match[str]) -> str:
+    return in_digits(match[0].lower())
 
 
 def pasted(text: str, facts: int = 1) -> bool:
