@@ -16,6 +16,7 @@ from sandbox.episode.schema import EpisodeSpec, check_format
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import entry_points
 from sandbox.reading import Document, read_documents
+from sandbox.text.mentions import leaves
 from sandbox.world.app import App, blueprint
 from sandbox.world.row import describe
 from sandbox.world.store import DataError, Store
@@ -60,6 +61,19 @@ def build_origin(spec: EpisodeSpec, apps: Sequence[type[App]], document: Documen
     stores = {name: _stores(present[name], tuple(found), document) for name, found in parts.items()}
     zone = _zone(spec.timezone) if spec.timezone else clock.get("timezone", UTC)
     return Origin(present, tools_of(apps), stores, zone), spec.now or clock.get("now", DEFAULT_NOW)
+
+
+def world_files(world: Json, folder: Path) -> Iterator[Path]:
+    """Yield the fixtures that a world names, and the files, such as CSVs, that it or they name in turn."""
+    for keys, layer in _layers(world):
+        if not isinstance(layer, str):
+            names = {leaf for leaf in leaves(layer) if isinstance(leaf, str) and "." in leaf[-9:-1]}
+            yield from (folder / name for name in names if os.path.isfile(folder / name))
+            continue
+        path = _find(layer, folder, keys)
+        for file in path.glob("*.yaml") if path.is_dir() else [path]:
+            yield file
+            yield from world_files({"data": _read(file).data}, file.parent)
 
 
 def _layers(world: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
