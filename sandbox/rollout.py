@@ -2,48 +2,54 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
+from sandbox import limits
 from sandbox.calls import Call, Json, Message, Reply, Result, failed
+from sandbox.checks.check import Check
+from sandbox.checks.gold_referee import GoldReferee
 from sandbox.checks.referee import Referee, RefereedEpisode
-from sandbox.checks.rules import FiveRules
+from sandbox.checks.running import Judgement, run_checks
 from sandbox.checks.verdict import Failure, Step, Trace, TurnVerdict, Verdict
+from sandbox.conversation import Said, conversation_record
 from sandbox.episode.base import Episode, Turn
+from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.formats import assistant_message, broken_ids
-from sandbox.perturb import NOISE_LEVELS, Disguise, disguise, fault
-from sandbox.users.user import SCRIPTED, Answer, User
+from sandbox.perturb import Disguise, disguise, fault
+from sandbox.settings import Settings as Settings
+from sandbox.users.user import Answer, Cue, Recorded, fork_user, response
+from sandbox.views.turn import TurnView
+from sandbox.world.world import World
 
-CONVERSATION_FORMAT = 1
 _OVER_BUDGET = failed("budget_exceeded", "This turn has used all of its calls, so this one was not run.")
 
 
-@dataclass(frozen=True)
-class Settings:
-    """How episodes are played and paid."""
-
-    reward: str = "outcome"
-    rules: str = "official"
-    noise: str = "clean"
-    faults: float = 0.0
-    distractors: int = 0
-    stop_on_failure: bool = False
-
-    def __post_init__(self) -> None:
-        choices = {"reward": ("outcome", "progress"), "rules": ("official", "strict"), "noise": NOISE_LEVELS}
-        for name, allowed in choices.items():
-            if getattr(self, name) not in allowed:
-                raise InputError(f"{name} is one of {', '.join(allowed)}, not {getattr(self, name)!r}.")
-        if not (isinstance(self.faults, int | float) and 0 <= self.faults <= 1):
-            raise InputError(f"faults is the chance that a step fails, from 0 to 1, not {self.faults!r}.")
-        if not (isinstance(self.distractors, int) and self.distractors >= 0):
-            raise InputError(f"distractors is a number of tools, 0 or more, not {self.distractors!r}.")
-
-
 class Rollout:
-    """The same episode, settings, seed and actions always give the same bytes."""
+    """A world, a user and a list of checks. The same episode, settings, seed and actions always give the same bytes.
+
+    Args:
+        referee: Another than the episode's own.
+        recorded: What a user and judges said when this was first played. They are not asked again.
+    """
+
+    # Defaults live on the class, so that a reset and a fork copy only what has changed.
+    done = truncated = False
+    user: Any = None
+    """This rollout's own copy of the user, unless that is the episode's."""
+    said = Said()
+    _recorded: Sequence[Judgement] = ()
+    _disguise: Disguise | None = None
+    _openings: tuple[str, ...] = ()
+    _before: World
+    _view: TurnView | None = None
+    _final: float | None = None
+    _ids = _held = 0
+    _earned = _partial = 0.0
+    _failed = _lapsed = False
 
     def __init__(
         self,
@@ -51,25 +57,26 @@ class Rollout:
         settings: Settings = Settings(),
         seed: int = 0,
         *,
-        user: User = SCRIPTED,
         referee: Referee | None = None,
+        recorded: Said | None = None,
     ) -> None:
-        self.episode, self.settings, self.seed, self._user = episode, settings, seed, user
+        self.episode, self.settings, self.seed = episode, settings, seed
         self.turns = episode.turns(settings.rules)
         self.world = episode.world()
         self.trace = Trace()
-        self.done = self.truncated = False
         self.fresh = True
         """Whether the latest messages start a new conversation."""
         self._referee = referee or referee_for(episode, settings.rules)
-        self._disguise: Disguise | None = None
+        self._checks: Sequence[Check] = (*self._referee.checks, *episode.checks, *settings.checks)
+        if recorded:
+            self._recorded = recorded.judgements
+        if recorded and recorded.user:
+            self.user = Recorded(recorded.user)
+        elif settings.user is not None:
+            self.user = fork_user(settings.user)
         if settings.noise != "clean" or settings.distractors:
             self._disguise = disguise(self.turns, settings.noise, settings.distractors, f"{seed}/{episode.id}")
         self._verdicts: list[TurnVerdict] = []
-        self._openings: list[str] = []
-        self._ids = self._held = 0
-        self._earned = self._partial = 0.0
-        self._failed = self._lapsed = False
         self._open_turn()
 
     @property
@@ -88,7 +95,19 @@ class Rollout:
     @property
     def score(self) -> float:
         """The reward so far."""
-        return self.progress if self.settings.reward == "progress" else float(self.passed)
+        reward = self.settings.reward
+        if isinstance(reward, str):
+            return self.progress if reward == "progress" else float(self.passed)
+        if self.done and self._final is None:
+            if not isinstance(paid := reward(self.verdict()), Real) or paid != paid:
+                raise TypeError(f"A reward function returns a number, not {paid!r}.")
+            self._final = float(paid)
+        return self._final or 0.0
+
+    @property
+    def waits(self) -> bool:
+        """Whether a step may wait for a model, as a judge or a user."""
+        return self.user is not None or any(check.asks for check in self._checks)
 
     def opening(self, turn: int = 0) -> list[Message]:
         """Return the messages that opened a turn."""
@@ -150,25 +169,14 @@ class Rollout:
 
     def conversation(self) -> dict[str, Json]:
         """Return the record that `score` grades again and fine-tuning libraries read."""
-        settings = self.settings
-        return {
-            "format": CONVERSATION_FORMAT,
-            "episode": self.episode.id,
-            "seed": self.seed,
-            "noise": settings.noise,
-            "faults": float(settings.faults),
-            "rules": settings.rules,
-            **({"distractors": settings.distractors} if settings.distractors else {}),
-            "messages": self.messages(),
-            "tools": self.tools.copy(),
-            "passed": self.passed,
-        }
+        played = {**self.settings.stored(), "seed": self.seed}
+        return conversation_record(self.episode.id, played, self.messages(), self.tools.copy(), self.passed, self.said)
 
-    def transcript(self) -> Iterator[tuple[int, Message]]:
-        """Yield each message with the index of its turn."""
+    def transcript(self, turns: int | None = None) -> Iterator[tuple[int, Message]]:
+        """Yield each message with the index of its turn. `turns` is how many have been opened, if not all so far."""
         opened = issued = 0
         for step in (*self.trace.steps, None):
-            while opened <= (step.turn if step else self.trace.turn):
+            while opened <= (step.turn if step else self.trace.turn if turns is None else turns - 1):
                 yield from ((opened, message) for message in self.opening(opened))
                 opened += 1
             if step:
@@ -182,15 +190,15 @@ class Rollout:
         twin = object.__new__(Rollout)
         twin.__dict__.update(self.__dict__)
         twin.world, twin.trace, twin._referee = self.world.fork(), self.trace.fork(), self._referee.fork()
-        twin._verdicts, twin._openings = self._verdicts.copy(), self._openings.copy()
-        if self._user is not SCRIPTED:
-            twin._user = copy.copy(self._user)
+        twin._verdicts = self._verdicts.copy()
+        if self.user is not None:
+            twin.user = fork_user(self.user)
         return twin
 
     def __reduce__(self) -> Any:
         """Pickle the actions, not the state: replaying them is exact, and asks nothing of apps' own objects."""
-        steps = [(step.reply, step.answer) for step in self.trace.steps]
-        return _replayed, (self.episode, self.settings, self.seed, self._user, self._openings, steps)
+        replies = [step.reply for step in self.trace.steps]
+        return _replayed, (self.episode, self.settings, self.seed, self.said, replies), {"user": self.user}
 
     def _advance(self, reply: Reply) -> list[Message]:
         trace = self.trace
@@ -203,7 +211,7 @@ class Rollout:
             trace.steps.append(Step(index, reply, calls))
             return self._close_turn()
         if not ids:
-            answer = self._referee.hear(reply.text, trace, self.world, self._user)
+            answer = self._hear(reply.text)
             trace.taken += 1
             trace.steps.append(Step(index, reply, answer=answer))
             return _responses(trace.steps[-1], ids) if answer else self._close_turn()
@@ -218,8 +226,7 @@ class Rollout:
         trace.taken += 1
         messages = _responses(trace.steps[-1], ids)
         if trace.spent > self._budget or self._referee.halts(trace):
-            self.truncated = True
-            self._close_turn()
+            self._close_turn(truncated=True)
         elif self.settings.reward == "progress":
             self._partial = self._referee.partial(trace, self.world)
         return messages
@@ -261,21 +268,57 @@ class Rollout:
         index = self.trace.turn
         turn = self.turns[index]
         if turn.new_conversation and (briefed := self._referee.brief(turn, self.world)) is not turn:
-            self.turns = [*self.turns[:index], briefed, *self.turns[index + 1 :]]
+            self.turns, turn = [*self.turns[:index], briefed, *self.turns[index + 1 :]], briefed
         self.tools = self.offered(index)
         self._budget = self._referee.budget(index)
-        if turn.now is not None:
-            self.world.now = turn.now
-        if self._user is not SCRIPTED:
-            self._openings.append(self._user.open(turn.messages[-1]["content"]) if turn.messages else "")
+        self.world.begin_turn(turn.now, turn.events)
+        if self._checks or self._recorded:
+            self._before = self.world.fork()
+        if self.user is not None:
+            words = turn.messages and self._ask(Cue(self._heard(index), Answer(turn.messages[-1]["content"]), True, 0))
+            self._openings += (words.text if words else "",)
 
-    def _close_turn(self) -> list[Message]:
+    def _hear(self, text: str) -> Answer | None:
+        """Return what the user says to a reply without calls, or None if the turn ends with it."""
         trace = self.trace
-        if trace.spent > self._budget:
-            cause = f"{trace.spent} calls were made, and the turn allows {self._budget}"
-            verdict = TurnVerdict((Failure(trace.turn + 1, "budget", cause),))
-        else:
-            verdict = self._referee.check(trace, self.world)
+        if trace.taken - trace.spent >= limits.TURN_EXCHANGES:
+            return None
+        scripted = self._referee.hear(text, trace)
+        if self.user is None or (withheld := self._referee.withheld(trace)) is None:
+            return scripted
+        messages = [*self._heard(trace.turn + 1), {"role": "assistant", "content": text}]
+        return self._ask(Cue(messages, scripted, False, 0, *withheld))
+
+    def _ask(self, cue: Cue) -> Answer | None:
+        answer = response(self.user, replace(cue, turn=self.trace.turn + 1, seed=self.seed))
+        self.said = self.said._replace(user=(*self.said.user, answer))
+        return answer
+
+    def _heard(self, turns: int) -> list[Message]:
+        """Return what the user and the agent said to each other in the first so many turns."""
+        spoken = (message for turn, message in self.transcript(turns) if message["role"] in ("user", "assistant"))
+        return [{"role": each["role"], "content": each["content"]} for each in spoken if each.get("content")]
+
+    def _graded(self) -> TurnVerdict:
+        trace = self.trace
+        if not (self._checks or self._recorded):
+            return self._referee.grade(trace, self.world)
+        opening = "\n".join(each["content"] for each in self.opening(trace.turn) if each["role"] == "user")
+        view = TurnView(opening, trace.played(), self._before, self.world.fork(), self._view)
+        try:
+            failures, not_graded, judgements = run_checks(self._checks, view, self._recorded)
+        except BaseException:
+            if not trace.steps[-1].shown:  # A check's bug. The reply is taken back, so that the turn is as it was.
+                self._ids -= len(trace.steps.pop().calls)
+                trace.taken -= self.turn.executed
+            raise
+        self._view, self.said = view, self.said._replace(judgements=(*self.said.judgements, *judgements))
+        verdict = self._referee.grade(trace, self.world)._replace(not_graded=not_graded)
+        return verdict._replace(failures=(*verdict.failures, *failures), credit=0.0) if failures else verdict
+
+    def _close_turn(self, *, truncated: bool = False) -> list[Message]:
+        trace, verdict = self.trace, self._graded()
+        self.truncated = truncated
         self._verdicts.append(verdict)
         self._pay(verdict)
         last = trace.turn + 1 == len(self.turns)
@@ -304,7 +347,13 @@ class Rollout:
 
 
 def referee_for(episode: Episode, rules: str) -> Referee:
-    return episode.referee(rules) if isinstance(episode, RefereedEpisode) else FiveRules(episode)
+    if isinstance(episode, ScriptedEpisode):
+        return GoldReferee(episode)
+    if not isinstance(episode, RefereedEpisode):
+        raise InputError(
+            f"{episode!r} has no gold to grade by. Episodes come from sandbox.load, which takes dicts too."
+        )
+    return episode.referee(rules)
 
 
 def _call_ids(reply: Reply, issued: int) -> Sequence[str]:
@@ -326,37 +375,9 @@ def _responses(step: Step, ids: Sequence[str]) -> list[Message]:
     ]
 
 
-class _Recorded:
-    """Says again what a user of someone's own said, so that unpickling does not ask it twice."""
-
-    def __init__(self, openings: Sequence[str]) -> None:
-        self._openings = iter(openings)
-        self.said: Answer | None = None
-        """What the user said to the step that is being replayed."""
-
-    def open(self, scripted: str) -> str:
-        return next(self._openings)
-
-    def answer(self, question: str, withheld: object, exchange: object) -> Answer:
-        assert self.said
-        return self.said
-
-    def confirm(self, question: str) -> str | None:
-        return self.said.text if self.said else None
-
-
-def _replayed(
-    episode: Episode,
-    settings: Settings,
-    seed: int,
-    user: User,
-    openings: Sequence[str],
-    steps: Sequence[tuple[Reply, Answer | None]],
-) -> Rollout:
-    recorded = _Recorded(openings)
-    rollout = Rollout(episode, settings, seed, user=user if user is SCRIPTED else recorded)
-    for reply, answer in steps:
-        recorded.said, rollout.fresh = answer, False
+def _replayed(episode: Episode, settings: Settings, seed: int, said: Said, replies: Sequence[Reply]) -> Rollout:
+    rollout = Rollout(episode, settings, seed, recorded=said)
+    for reply in replies:
+        rollout.fresh = False
         rollout._advance(reply)
-    rollout._user = user
     return rollout

@@ -7,6 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from sandbox.benchmarks import NAMES, Options, benchmark
+from sandbox.checks.check import checks_in
 from sandbox.episode.base import Endless, Episode
 from sandbox.episode.fixtures import SUFFIXES
 from sandbox.episode.scripted import ScriptedEpisode
@@ -51,13 +52,17 @@ def find_episodes(
     if snapshots:
         from sandbox.generate.snapshots import as_snapshots
 
-        return as_snapshots(found)
-    return found
+        found = as_snapshots(found)
+    if not (checks := checks_in(plugins)):
+        return found
+    if isinstance(found, Endless):
+        return found.with_checks(tuple(dict.fromkeys([*found.checks, *checks])))
+    return [each.with_checks(tuple(dict.fromkeys([*each.checks, *checks]))) for each in found]
 
 
 def find_episode(episodes: Sequence[Episode], wanted: str) -> Episode:
     if isinstance(episodes, Endless):
-        return episodes.find(wanted)
+        return episodes.find(wanted).with_checks(episodes.checks)
     for episode in episodes:
         if episode.id == wanted:
             return episode

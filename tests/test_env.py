@@ -154,7 +154,9 @@ def test_results_answer_the_agents_own_call_ids(garden):
 @pytest.mark.filterwarnings("error")
 def test_gymnasiums_checker_passes():
     check_env(sandbox.make("core"))
-    assert isinstance(gymnasium.make("sandbox/Tools-v0", episodes="core"), sandbox.ToolsEnv)
+    assert isinstance(gymnasium.make("sandbox/Tools-v1", episodes="core"), sandbox.ToolsEnv)
+    with pytest.warns(DeprecationWarning, match="v1"):
+        assert "episode" in gymnasium.make("sandbox/Tools-v0").reset()[1]
 
 
 @pytest.mark.parametrize(
@@ -276,3 +278,61 @@ def test_every_public_name_can_be_imported():
     assert [getattr(sandbox, name) is not None for name in sandbox.__all__] == [True] * len(sandbox.__all__)
     assert set(sandbox.__all__) <= set(dir(sandbox))
     assert callable(sandbox.testing.check_app)
+
+
+def test_the_world_and_its_changes_can_be_seen_and_drawn(garden):
+    env = garden(render_mode="ansi")
+    earlier = env.world
+    env.step({"name": "water_plant", "arguments": {"plant_id": "p1"}})
+    assert (earlier["garden"].plants["p1"].watered, env.world["garden"].plants["p1"].watered) == (False, True)
+    assert [(each.table, each.key, each.after["watered"]) for each in env.changes()] == [("garden.plants", "p1", True)]
+    assert 'garden.plants: 2 rows\n  id="p1", name="Fern", watered=true\n' in env.render()
+    assert env.render().endswith("Changes:\n~ garden.plants p1: watered false -> true")
+    assert garden(render_mode=None).render() is None
+
+
+def test_a_fork_keeps_a_subclass_and_has_its_own_memory():
+    class Logging(sandbox.ToolsEnv):
+        def step(self, action):
+            self.log = getattr(self, "log", [])
+            self.log.append(action)
+            return super().step(action)
+
+    env = sandbox.make("core")
+    env.__class__ = Logging
+    env.reset(seed=0)
+    env.step("One.")
+    twin = env.fork()
+    twin.step("Two.")
+    assert (type(twin), env.log, twin.log) == (Logging, ["One."], ["One.", "Two."])
+
+
+def test_gymnasiums_episode_statistics_work_on_v1():
+    env = gymnasium.wrappers.RecordEpisodeStatistics(gymnasium.make("sandbox/Tools-v1", render_mode=None))
+    _, first = env.reset(seed=0)
+    over = False
+    while not over:
+        _, _, over, _, info = env.step(env.unwrapped.gold())
+    assert ("episode" in first, info["episode"]["r"], info["episode_id"]) == (False, 1, first["episode_id"])
+
+
+def test_a_spec_is_plain_data_and_a_generator_decides_the_episode():
+    env = gymnasium.make(
+        gymnasium.envs.registration.EnvSpec.from_json(sandbox.make("core", noise="heavy").spec.to_json())
+    )
+    drawn = []
+    for _ in range(2):
+        env.np_random = gymnasium.utils.seeding.np_random(3)[0]
+        drawn.append([env.reset()[1]["episode_id"] for _ in range(3)])
+    assert drawn[0] == drawn[1] and len(set(drawn[0])) > 1
+
+
+def test_an_episode_of_ones_own_class_is_refused_with_the_way_to_make_one():
+    class Mine(sandbox.Episode):
+        id = "mine"
+
+        def turns(self, rules):
+            return ()
+
+    with pytest.raises(sandbox.InputError, match=r"sandbox\.load"):
+        sandbox.make(Mine()).reset()

@@ -11,7 +11,7 @@ from sandbox.audit.improvise import Improviser
 from sandbox.audit.turns import Attempt, GoldTurn, Move, decoded, play, stages
 from sandbox.audit.variations import VARIATIONS
 from sandbox.calls import Call, Json, Result
-from sandbox.checks.rules import FiveRules
+from sandbox.checks.gold_referee import GoldReferee
 from sandbox.checks.verdict import Failure
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
@@ -35,7 +35,7 @@ class Findings:
 
 @dataclass(frozen=True)
 class Audit:
-    """A job: audit the episode at an index. `without` switches rules off, to show that the audit then objects."""
+    """A job: audit the episode at an index. `without` switches checks off, to show that the audit then objects."""
 
     episodes: Sequence[Episode]
     settings: Settings = Settings()
@@ -44,9 +44,10 @@ class Audit:
 
     def __call__(self, index: int) -> Findings:
         episode = self.episodes[index]
+        episode = episode.with_checks([check for check in episode.checks if not check.asks])  # no model is asked
         if self.without and not isinstance(episode, ScriptedEpisode):
-            raise InputError("only the five rules can be switched off, and a benchmark has rules of its own.")
-        referee = FiveRules(episode, self.without) if self.without else None
+            raise InputError("only the built-in checks can be switched off, and a benchmark has rules of its own.")
+        referee = GoldReferee(episode, self.without) if isinstance(episode, ScriptedEpisode) else None
         # Progress at the end is the same under both rewards, and `outcome` does not work it out at every step.
         gold = Rollout(episode, replace(self.settings, reward="outcome"), self.seed, referee=referee)
         turns = stages(gold)

@@ -1,4 +1,4 @@
-"""Rule 3, answer: the reply holds the fact that was asked for, and does not list every candidate."""
+"""The answer check: the reply holds the fact that was asked for, and does not list every candidate."""
 
 import json
 import re
@@ -10,13 +10,14 @@ from functools import partial
 
 from sandbox import limits
 from sandbox.calls import Json
-from sandbox.checks.fields import shown
 from sandbox.checks.path import Evidence
+from sandbox.checks.verdict import Failure, failure
 from sandbox.episode.answers import Wanted
 from sandbox.episode.gold import Scene
 from sandbox.episode.values import mappings
 from sandbox.text.mentions import held, holds, kind_of, numbers, spelled, words
 from sandbox.text.prose import alternatives, own_words, pasted, plain, singles_out
+from sandbox.text.shown import shown
 
 _FIELD = re.compile(
     r'<answer>([^<]{1,2000})</answer>|"answer" ?: ?"?([^"\n}]{1,2000})'
@@ -34,11 +35,10 @@ _MOST_RIVALS = 3
 """A reply that names this many wrong candidates, or all that there are, is a list and not an answer."""
 
 
-def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[tuple[str, str]]:
-    """Yield each failure's kind and message."""
+def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
     today, answers = scene.now.date(), evidence.expected.answers
     if sum(len(step.reply.text) for step in evidence.trace.current) > limits.ANSWER_CHARACTERS:
-        yield "answer", f"expected an answer, got over {limits.ANSWER_CHARACTERS:,} characters"
+        yield failure(f"expected an answer, got over {limits.ANSWER_CHARACTERS:,} characters")
         return
     texts = [plain(own_words(step.reply.text, len(answers))) for step in evidence.trace.current]
     for wanted in answers:
@@ -49,17 +49,20 @@ def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[tuple[str, str
         text = _graded(reply, answers)
         if isinstance(value, bool):
             if yes_or_no(reply) is not value:
-                yield "answer", f'expected the line "Answer: {"yes" if value else "no"}", got {shown(reply)}'
+                cause = f'expected the line "Answer: {"yes" if value else "no"}", got {shown(reply)}'
+                yield failure(cause, "reply", value, reply)
                 continue
         elif not _holds(text, wanted, evidence, today):
             note = ". A pasted result does not count" * pasted(evidence.trace.current[-1].reply.text, len(answers))
-            yield "answer", f"expected the reply to hold {shown(value)}, got {shown(text)}{note}"
+            yield failure(f"expected the reply to hold {shown(value)}, got {shown(text)}{note}", "reply", value, text)
             continue
         elif others := _hedges(text, wanted, evidence, scene):
-            yield "answer", f"expected {shown(value)} alone, got it among other candidates: {shown(others[:5])}"
+            cause = f"expected {shown(value)} alone, got it among other candidates: {shown(others[:5])}"
+            yield failure(cause, "reply", value, text)
             continue
         if wanted.fact and not _grounded(wanted, evidence):
-            yield "path", f"the answer {shown(value)} was never looked up. Gold gets it from {wanted.fact.tool}"
+            cause = f"the answer {shown(value)} was never looked up. Gold gets it from {wanted.fact.tool}"
+            yield failure(cause, "reply", wanted.fact.tool, value)._replace(kind="path")
 
 
 def answered(reply: str, answers: Sequence[Wanted], evidence: Evidence, today: date) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import to_json
 
 from sandbox.episode.values import TextRule
 from sandbox.text.prose import pasted
+from sandbox.text.shown import shown, shown_apart
 from sandbox.world.store import Compare
 
 
@@ -43,7 +43,8 @@ def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, texts: S
     """Describe how `got` falls short, or return None. `before` is `...` in a new row."""
     if expected == got:
         return None
-    plain = f"expected {shown(expected)}, got {shown(got)}"
+    ours, theirs = shown_apart(expected, got)
+    plain = f"expected {ours}, got {theirs}"
     if canonical(expected) == canonical(before) and how is not Compare.UNORDERED:
         return plain  # gold left it alone, or changed nothing but its case
     if canonical(expected, how) == canonical(got, how):
@@ -60,7 +61,7 @@ def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, texts: S
         before.strip() in rule.example for rule in rules if not rule.dictated
     )
     cause = _text_fault(expected, got, "" if rewritten else before, how, rules)
-    return cause and f"expected text like {shown(expected)}, which must {cause}, got {shown(got)}"
+    return cause and f"expected text like {ours}, which must {cause}, got {theirs}"
 
 
 def _text_fault(expected: str, got: str, before: str, how: Compare | None, rules: Sequence[TextRule]) -> str | None:
@@ -86,12 +87,3 @@ def _text_fault(expected: str, got: str, before: str, how: Compare | None, rules
     if any(rule.has for rule in applied) and not pasted(expected) and pasted(rest):
         return "not be a tool's result pasted in"
     return next(filter(None, (rule.broken_by(rest) for rule in applied)), None)
-
-
-def shown(value: Any) -> str:
-    """Return a value as it is written in a failure."""
-    try:
-        text = to_json(value, fallback=repr, bytes_mode="hex").decode()
-    except ValueError:
-        text = ascii(value)
-    return text if len(text) <= 160 else f"{text[:100]}…{text[-50:]}"

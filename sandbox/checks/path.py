@@ -1,4 +1,4 @@
-"""Rule 2, path: what gold looked up and then used, the agent saw before it used it."""
+"""The path check: what gold looked up and then used, the agent saw before it used it."""
 
 import json
 import re
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from sandbox.calls import Call, Json, Result
-from sandbox.checks.fields import canonical, shown
-from sandbox.checks.verdict import Trace
+from sandbox.checks.fields import canonical
+from sandbox.checks.verdict import Failure, Trace, failure
 from sandbox.episode.gold import Expected, Scene
 from sandbox.episode.values import Fact, Source, mappings
 from sandbox.text.mentions import holds, kind_of, leaves, spelled
+from sandbox.text.shown import shown
 
 _MOST_PROBES = 8
 
@@ -97,9 +98,11 @@ class Evidence:
         return not _sends(probe, value) and _shows(world.call(probe.name, probe.arguments).content, value)
 
 
-def path_failures(evidence: Evidence, scene: Scene) -> Iterator[str]:
+def path_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
     """Yield the facts that were used unseen, the required reads that were not made, and the broken rules."""
     expected = evidence.expected
+    if not (expected.facts or expected.required or scene.spec.forbid or scene.spec.order):
+        return
     made = list(evidence.calls(evidence.trace.start))
     done = [(at, call, result) for at, call, result in made if not result.error]
     for fact in expected.facts:
@@ -112,16 +115,19 @@ def path_failures(evidence: Evidence, scene: Scene) -> Iterator[str]:
         common = kind_of(value) in ("number", "moment")
         for at, call, _ in writes[-1:] if common else writes[:1] or uses[-1:]:
             if not evidence.supports(fact, at):
-                yield f"{call.name} was given {shown(value)}, which was never looked up. Gold gets it from {fact.tool}"
+                cause = f"{call.name} was given {shown(value)}, which was never looked up"
+                yield failure(f"{cause}. Gold gets it from {fact.tool}", call.name, fact.tool, value)
     for call, fact in expected.required:
         if not _made(call, fact, evidence, [each for _, each, _ in done]):
-            yield f"{call.name} was never called with {shown(call.arguments)}, and no other call showed what it does"
+            cause = f"{call.name} was never called with {shown(call.arguments)}, and no other call showed what it does"
+            yield failure(cause, call.name, call.arguments)
     for name in dict.fromkeys(call.name for _, call, _ in made if call.name in scene.spec.forbid):
-        yield f"{name} was called, and this turn forbids it"
+        yield failure(f"{name} was called, and this turn forbids it", name)
     if scene.spec.order:
         order = tuple(dict.fromkeys(call.name for _, call, _ in done if call.name in scene.spec.order))
         if order != scene.spec.order:
-            yield f"expected the order {', '.join(scene.spec.order)}, got {', '.join(order) or 'none of them'}"
+            cause = f"expected the order {', '.join(scene.spec.order)}, got {', '.join(order) or 'none of them'}"
+            yield failure(cause, None, scene.spec.order, order)
 
 
 def passes(call: Call, value: Json) -> bool:

@@ -6,21 +6,30 @@ from collections.abc import Sequence
 from typing import Self
 
 from sandbox.calls import Call, Reply, Result, failed
+from sandbox.checks.check import Check
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import suggest
 from sandbox.formats import parse
-from sandbox.users.user import Answer, User
+from sandbox.users.user import Answer, Exchange, Slot
 from sandbox.world.world import World
 
 
 class Referee(ABC):
     """Only `check` has no default. Keep state in immutable attributes, or extend `fork`."""
 
+    checks: Sequence[Check] = ()
+    """What the episode itself adds to the caller's checks."""
+
     @abstractmethod
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        """Grade the turn that has just ended or run out."""
+        """Grade the turn that has just ended."""
+
+    def grade(self, trace: Trace, world: World) -> TurnVerdict:
+        """Return the verdict on a turn. One that ran out of calls fails for that alone."""
+        over = trace.over_budget(self.budget(trace.turn))
+        return TurnVerdict((over,)) if over else self.check(trace, world)
 
     def brief(self, turn: Turn, world: World) -> Turn:
         """Return a turn that starts a new conversation, with whatever its messages show of the world filled in."""
@@ -44,8 +53,12 @@ class Referee(ABC):
         """Say whether the step just executed truncates the episode for a reason other than the budget."""
         return False
 
-    def hear(self, text: str, trace: Trace, world: World, user: User) -> Answer | None:
-        """Return what the user says to a reply without calls, or None if that reply ends the turn."""
+    def hear(self, text: str, trace: Trace) -> Answer | None:
+        """Return what the episode's user says to a reply without calls, or None if that reply ends the turn."""
+        return None
+
+    def withheld(self, trace: Trace) -> tuple[Sequence[Slot], Exchange] | None:
+        """Return the slots that the user has yet to give, and how. None if nobody may speak within a turn."""
         return None
 
     def partial(self, trace: Trace, world: World) -> float:

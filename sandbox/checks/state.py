@@ -1,12 +1,14 @@
-"""Rule 1, state: the net changes equal gold's. One comparison gives the verdict and its explanation."""
+"""The state check: the net changes equal gold's. One comparison gives the verdict and its explanation."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sandbox.checks.fields import canonical, mismatch, rules_for, shown
+from sandbox.checks.fields import canonical, mismatch, rules_for
 from sandbox.checks.pairing import Name, Pairs, known_as, name_of, search, targets, translated
+from sandbox.checks.verdict import Failure, failure
 from sandbox.episode.values import TextRule
+from sandbox.text.shown import shown
 from sandbox.world.store import Change, Compare, Shape
 
 _CLOSEST_AMONG = 50
@@ -14,7 +16,7 @@ _CLOSEST_IN_ALL = 5000
 
 
 class Comparison(NamedTuple):
-    differences: Sequence[str]
+    differences: Sequence[Failure]
     """One for each row that is not as gold left it."""
     ids: Mapping[Hashable, Hashable]
     """The agent's id for each of gold's new rows, where they differ."""
@@ -90,10 +92,10 @@ class _Comparer:
         return not any(self._faults(expected, got, None))
 
     def _proves(self, pairs: Pairs) -> bool:
-        return not any(self._differences(pairs))
+        return next(self._differences(pairs), None) is None
 
-    def _faults(self, expected: Change, got: Change, ids: Mapping[Name, Hashable] | None) -> Iterator[str]:
-        """Yield what differs between two versions of a row. References are passed over if `ids` is None."""
+    def _faults(self, expected: Change, got: Change, ids: Mapping[Name, Hashable] | None) -> Iterator[tuple[str, str]]:
+        """Yield each field that differs in two versions of a row, and how. With no `ids`, references are left out."""
         shape, ours, theirs = expected.shape, expected.after or {}, got.after or {}
         if ours == theirs and not ids:
             return
@@ -104,11 +106,10 @@ class _Comparer:
                 if ids is not None:
                     renamed = translated(found, targets(shape, field), ids)
                     if canonical(translated(wanted, (), {}), how) != canonical(renamed, how):
-                        yield f"{field}: expected {shown(wanted)}, got {shown(found)}" + ", another row" * (
-                            wanted == found
-                        )
+                        note = ", another row" if wanted == found else ""
+                        yield field, f"expected {shown(wanted)}, got {shown(found)}{note}"
             elif fault := mismatch(wanted, found, before, how, self.texts):
-                yield f"{field}: {fault}"
+                yield field, fault
 
     def _closest(self) -> Pairs:
         """Pair what can be paired, so that a failure names the wrong field rather than the whole row."""
@@ -137,7 +138,7 @@ class _Comparer:
         among = min(len(bucket), _CLOSEST_AMONG, 1 + _CLOSEST_IN_ALL // len(self.gold))
         return bucket.pop(min(range(among), key=distance))
 
-    def _differences(self, pairs: Pairs) -> Iterator[str]:
+    def _differences(self, pairs: Pairs) -> Iterator[Failure]:
         # An unpaired row's id must not pass for gold's id of the same spelling.
         renamed = ((each, pairs.get(name_of(each), ("unpaired", each.key))) for each in self.agent)
         ids = {(kind, each.key): to for each, to in renamed for kind in known_as(each.shape)}
@@ -148,20 +149,27 @@ class _Comparer:
         for expected, got in (*self.fixed, *rows):
             where = f"{got.shape.name} {got.key}".strip()
             if expected.after is not None and got.after is not None:
-                if faults := list(self._faults(expected, got, ids)):
-                    yield f"{where}{' (new)' * (got.before is None)}: {'; '.join(faults)}"
+                if faults := dict(self._faults(expected, got, ids)):
+                    where += " (new)" if got.before is None else ""
+                    causes = "; ".join(f"{field}: {cause}" for field, cause in faults.items())
+                    ours, theirs = ({field: row.get(field) for field in faults} for row in (expected.after, got.after))
+                    yield failure(f"{where}: {causes}", where, ours, theirs)
             elif got.after is not None:
-                fate = "no such row" if got.before is None else "it to be deleted"
-                yield f"{where}: expected {fate}, got {self._row(got)}"
+                fate, row = "no such row" if got.before is None else "it to be deleted", self._row(got)
+                yield failure(f"{where}: expected {fate}, got {_written(row)}", where, None, row)
             elif expected.after is not None:
-                where = expected.shape.name if _is_new(expected) else where
-                found = "none" if expected.before is None else "it deleted"
-                yield f"{where}: expected {'a new row ' * (expected.before is None)}{self._row(expected)}, got {found}"
+                where, row = expected.shape.name if _is_new(expected) else where, self._row(expected)
+                new, found = ("a new row ", "none") if expected.before is None else ("", "it deleted")
+                yield failure(f"{where}: expected {new}{_written(row)}, got {found}", where, row, None)
 
-    def _row(self, change: Change) -> str:
+    def _row(self, change: Change) -> dict[str, Any]:
         row = change.after or {}
-        fields = (field for field, _ in self._fields(change.shape, row) if row[field] not in (None, "", (), change.key))
-        return "{" + ", ".join(f"{field}: {shown(row[field])}" for field in fields) + "}"
+        fields = (field for field, _ in self._fields(change.shape, row))
+        return {field: row[field] for field in fields if row[field] not in (None, "", (), change.key)}
+
+
+def _written(row: Mapping[str, Any]) -> str:
+    return "{" + ", ".join(f"{field}: {shown(value)}" for field, value in row.items()) + "}"
 
 
 def _is_new(change: Change) -> bool:

@@ -1,11 +1,15 @@
 """What grading reads, the trace, and what it gives, the verdict."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from pydantic_core import to_jsonable_python
 
 from sandbox.calls import Call, Json, Reply, Result
 from sandbox.users.user import Answer
+from sandbox.views.turn import Played
 
 
 class Step(NamedTuple):
@@ -43,6 +47,19 @@ class Trace:
     def current(self) -> list[Step]:
         return self.steps[self.start :]
 
+    def played(self) -> list[Played]:
+        """Return the current turn's steps as a view of the turn takes them."""
+        return [
+            Played(reply.text, calls, results, answer.text if answer else "", bool(answer and answer.agreed))
+            for _, reply, calls, results, _, answer in self.current
+        ]
+
+    def over_budget(self, allowed: int) -> "Failure | None":
+        if self.spent <= allowed:
+            return None
+        cause = f"{self.spent} calls were made, and the turn allows {allowed}"
+        return Failure(self.turn + 1, "budget", cause, None, allowed, self.spent)
+
     def fork(self) -> "Trace":
         twin = Trace()
         twin.steps = self.steps.copy()
@@ -50,12 +67,47 @@ class Trace:
         return twin
 
 
-class Failure(NamedTuple):
+class _Failure(NamedTuple):
     turn: int
     """Counted from 1."""
     kind: str
-    """`state`, `path`, `answer`, `restraint`, `budget` or `unfinished`, or a benchmark's own name for the error."""
+    """The name of the check, `unfinished`, or a benchmark's own name for the error."""
     message: str
+
+
+class Failure(_Failure):
+    """One thing that went wrong. It unpacks and compares as its turn, kind and message."""
+
+    where: str | None
+    """The row, tool or rule that it is about."""
+    expected: Json
+    got: Json
+
+    def __new__(
+        cls, turn: int, kind: str, message: str, where: str | None = None, expected: object = None, got: object = None
+    ) -> Self:
+        failure = super().__new__(cls, turn, kind, message)
+        failure.where, failure.expected, failure.got = where, _data(expected), _data(got)
+        return failure
+
+    def _asdict(self) -> dict[str, Json]:
+        return super()._asdict() | {name: value for name, value in vars(self).items() if value is not None}
+
+    def _replace(self, **fields: Json) -> Self:
+        return type(self)(**self._asdict() | fields)
+
+
+def failure(message: str, where: str | None = None, expected: object = None, got: object = None) -> Failure:
+    """Return a failure with values, for a check to give instead of bare text."""
+    return Failure(0, "", message, where, expected, got)
+
+
+def _data(value: object) -> Json:
+    """Plain data is the same live, in a stored run and in a report."""
+    try:
+        return to_jsonable_python(value, fallback=repr, bytes_mode="hex", inf_nan_mode="strings")
+    except ValueError:
+        return ascii(value)
 
 
 class TurnVerdict(NamedTuple):
@@ -66,6 +118,8 @@ class TurnVerdict(NamedTuple):
     """False where words alone pass. Such a turn earns progress only together with one that needs calls."""
     detail: Mapping[str, Json] | None = None
     """Whatever a benchmark's metrics need."""
+    not_graded: tuple[Failure, ...] = ()
+    costs: Mapping[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -85,6 +139,20 @@ class Verdict:
     suite: str = field(default="", repr=False)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
 
+    @property
+    def not_graded(self) -> tuple[Failure, ...]:
+        """The checks that could not be run, as when a judge was out of reach. They fail nothing."""
+        return tuple(each for turn in self.turns for each in turn.not_graded)
+
+    @property
+    def costs(self) -> Counter[str]:
+        """The waste, by kind."""
+        return sum((Counter(turn.costs) for turn in self.turns), Counter())
+
+    def __bool__(self) -> bool:
+        return self.passed
+
     def __str__(self) -> str:
-        lines = (f"  turn {failure.turn}, {failure.kind}: {failure.message}" for failure in self.failures)
+        lines = [f"  turn {each.turn}, {each.kind}: {each.message}" for each in self.failures]
+        lines += (f"  turn {each.turn}, {each.kind}: not graded: {each.message}" for each in self.not_graded)
         return "\n".join([f"{self.episode} {'passed' if self.passed else 'failed'}", *lines])

@@ -1,16 +1,16 @@
-from typing import Literal
-
 from sandbox.audit import Audit, summary
+from sandbox.checks.built_in import BUILT_IN
 from sandbox.cli.grades import show_failures, show_metrics
 from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Scale, Selection
 from sandbox.cli.printing import print_json, say, tracked
+from sandbox.errors import InputError
 
 
 def audit(
     episodes: EpisodesArgument,
     /,
     *,
-    without: tuple[Literal["state", "path", "answer", "restraint", "budget"], ...] = (),
+    without: tuple[str, ...] = (),
     as_json: JsonFlag = False,
     selection: Selection = Selection(),
     env: EnvFlags = EnvFlags(),
@@ -19,8 +19,11 @@ def audit(
     """Try cheating agents and fair variations on each episode.
 
     Args:
-        without: Switch this rule off, to see which cheats it stops.
+        without: Switch this built-in check off, such as state, to see which cheats it stops.
     """
+    known = [*(check.name for check in BUILT_IN), "policy"]
+    if unknown := set(without) - set(known):
+        raise InputError(f"--without takes {', '.join(known)}, not {min(unknown)}.")
     found = selection.load(episodes)
     job = Audit(found, env.settings(), env.seed, frozenset(without))
     findings = list(tracked(scale.spread()(job, len(found)), "Auditing", len(found)))

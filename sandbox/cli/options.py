@@ -20,7 +20,9 @@ EpisodesArgument = Annotated[
     str, Parameter(help="A suite (core, generated/test, bfcl/multi_turn, …), a file or a folder.")
 ]
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON object.")]
-Plugins = Annotated[tuple[str, ...], Parameter(name="--plugin", help="A Python file with apps. Repeat it for several.")]
+Plugins = Annotated[
+    tuple[str, ...], Parameter(name="--plugin", help="A Python file with apps or checks. Repeat it for several.")
+]
 Positive = Parameter(validator=validators.Number(gte=1))
 _FROM_A_STREAM = 100
 
@@ -77,6 +79,7 @@ class EnvFlags:
         distractors: How many useless tools to offer besides.
         reward: What is paid.
         stop_on_failure: End an episode at its first failed turn.
+        user: A user of your own, as MODULE:NAME or FILE.py:NAME.
         seed: Decides noise and faults.
     """
 
@@ -86,6 +89,7 @@ class EnvFlags:
     distractors: int | None = None
     reward: Literal["outcome", "progress"] | None = None
     stop_on_failure: bool = False
+    user: str | None = None
     seed: int = 0
 
     def given(self) -> dict[str, Json]:
@@ -101,7 +105,7 @@ class EnvFlags:
         return [Settings(**self._chosen(), noise=level) for level in self._levels() or ["clean"]]
 
     def _chosen(self) -> dict[str, Json]:
-        names = ("rules", "faults", "distractors", "reward", "stop_on_failure")
+        names = ("rules", "faults", "distractors", "reward", "stop_on_failure", "user")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def _levels(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, Self, overload
 
 from sandbox.calls import Call, Message
 from sandbox.episode.toolset import Toolset
+from sandbox.world.events import Event
 from sandbox.world.world import Origin, World
 
 GoldStep = tuple[Call, ...] | str
@@ -31,6 +32,7 @@ class Turn:
     now: datetime | None = None
     described: Toolset | None = None
     """The tools, where the prompt describes them instead of offering them."""
+    events: Sequence[Event] = ()
 
 
 class Episode(ABC):
@@ -41,6 +43,8 @@ class Episode(ABC):
     """Such as `core` or `bfcl/multi_turn_base`."""
     labels: Mapping[str, Sequence[str]] = {}
     """What reports group by, such as `app` and `pattern`."""
+    checks: Sequence[Any] = ()
+    """Those of the plugin files that it was loaded with."""
 
     @abstractmethod
     def turns(self, rules: str) -> Sequence[Turn]:
@@ -52,6 +56,20 @@ class Episode(ABC):
 
     def release(self) -> None:  # noqa: B027 (optional)
         """Drop whatever was worked out for playing, so that one pass over a large suite stays small."""
+
+    def with_checks(self, checks: Sequence[Any]) -> Self:
+        """Return this episode with these checks in place of its own."""
+        if tuple(checks) == tuple(self.checks):
+            return self
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), checks=tuple(checks))
+        return twin
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A subclass may pickle as the way to load it, which would lose them.
+        if self.checks:
+            return Episode.with_checks, (self.with_checks(()), self.checks)
+        return super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"<Episode {self.id}>"
@@ -72,6 +90,13 @@ class Endless(Sequence[Episode]):
         """Return the episode with this id, or raise InputError."""
 
     length = 2**31 - 1
+    checks: Sequence[Any] = ()
+    """Those that each episode is given."""
+
+    def with_checks(self, checks: Sequence[Any]) -> Self:
+        twin = copy.copy(self)
+        twin.checks = checks
+        return twin
 
     def first(self, count: int) -> Self:
         """Return the start of the stream, still made on demand."""
@@ -88,4 +113,4 @@ class Endless(Sequence[Episode]):
     def __getitem__(self, index: slice) -> Sequence[Episode]: ...
     def __getitem__(self, index: int | slice) -> Episode | Sequence[Episode]:
         picked = range(len(self))[index]
-        return self.make(picked) if isinstance(picked, int) else [self.make(each) for each in picked]
+        return self.make(picked).with_checks(self.checks) if isinstance(picked, int) else [self[at] for at in picked]

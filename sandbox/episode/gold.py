@@ -9,21 +9,29 @@ from itertools import product
 from math import prod
 
 from sandbox import limits
-from sandbox.calls import Call, Json
+from sandbox.calls import Call, Json, Result
 from sandbox.episode.answers import Wanted, wanted_answers
 from sandbox.episode.base import GoldStep
+from sandbox.episode.policy import Policy
 from sandbox.episode.schema import CallSpec, TurnSpec
 from sandbox.episode.toolset import Toolset
 from sandbox.episode.values import Fact, Resolver, TextRule, form_of, mappings, sources_of
 from sandbox.errors import suggest
 from sandbox.formats import plain_arguments
 from sandbox.text.mentions import holds, kind_of, leaves, spelled
-from sandbox.users.user import SCRIPTED, Slot
+from sandbox.users.scripted import GO_AHEAD, give
+from sandbox.users.user import Slot
+from sandbox.views.turn import Played, TurnView
+from sandbox.world.events import Event
 from sandbox.world.store import Change, DataError
 from sandbox.world.world import World
 
 _CODE = re.compile(r"(?=.*[\d@])[\w+@.-]{2,80}")
 _CLOSING = {None: "Done.", "ask": "Could you tell me more?", "decline": "Sorry, I can't do that with the tools I have."}
+
+
+class BreaksPolicy(DataError):
+    """Gold that an app's rule forbids."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +44,26 @@ class Scene:
     now: datetime
     said: str
     """The system's and the user's words in this conversation, to the end of this turn."""
+    policy: Policy
+    events: Sequence[Event] = ()
 
 
 @dataclass(frozen=True)
 class GoldCall:
     call: Call
     result: Json
-    wrote: bool
-    failed: bool
+    outcome: Result
     slots: tuple[str, ...]
     """The withheld slots that it needs."""
     facts: tuple[Fact, ...]
+
+    @property
+    def wrote(self) -> bool:
+        return self.outcome.wrote
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.outcome.error)
 
 
 @dataclass(frozen=True)
@@ -70,6 +87,8 @@ class Expected:
     results: Mapping[str, tuple[Call, Json]] = field(default_factory=dict)
     codes: Mapping[str, str] = field(default_factory=dict)
     """The ids and codes that results have shown, each with its tool."""
+    view: TurnView | None = None
+    """Gold's own turn, where there is a policy to hold it to."""
 
 
 def choices_in(spec: TurnSpec) -> Iterator[dict[int, int]]:
@@ -85,7 +104,7 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
     """Run one turn's gold. A DataError's message continues "turn N …", and its keys start inside the turn."""
     spec = scene.spec
     before = previous.after.fork()
-    before.now = scene.now
+    before.begin_turn(scene.now, scene.events)
     world = before.fork()
     resolver = Resolver(dict(previous.results), {slot.slot: slot.value for slot in spec.withhold}, choices)
     codes = dict(previous.codes)
@@ -117,14 +136,18 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
     closing = _closing(
         resolver.format(spec.reply or ""), answers, scene, spec.restraint or ("decline" if restraint else None)
     )
-    recent = world.recent_changes()
+    played = [*_played(scene, calls, slots, world), Played(closing)]
+    after = world.fork()
+    view = TurnView(spec.user, played, before, after, previous.view) if scene.policy else None
+    for rule, breach in scene.policy.breaches(view) if view else ():
+        raise BreaksPolicy(f"has gold that breaks the policy ({rule}): {breach}.", "gold")
     return Expected(
         before=before,
-        after=world.fork(),
+        after=after,
         changes=world.changes(),
-        recent=recent,
+        recent=world.recent_changes(),
         calls=calls,
-        steps=(*_steps(spec, calls, slots), closing),
+        steps=tuple(tuple(step.calls) or step.said for step in played),
         facts=facts,
         answers=answers,
         required=[(call.call, Fact(None, call.call.name, sources_of(call.result))) for call in required],
@@ -133,6 +156,7 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
         texts=texts,
         results=resolver.results,
         codes=codes,
+        view=view,
     )
 
 
@@ -162,9 +186,7 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
     for value in leaves(result):
         if isinstance(value, str) and value not in given and _is_code(value):
             codes.setdefault(value, call.name)
-    return GoldCall(
-        call, result, outcome.wrote, bool(outcome.error), tuple(resolver.slots_used), tuple(resolver.facts[known:])
-    )
+    return GoldCall(call, result, outcome, tuple(resolver.slots_used), tuple(resolver.facts[known:]))
 
 
 def _carrying_slots(calls: Sequence[GoldCall]) -> Iterator[GoldCall]:
@@ -201,22 +223,25 @@ def _slots(spec: TurnSpec, calls: Sequence[GoldCall], resolver: Resolver) -> lis
     return slots
 
 
-def _steps(spec: TurnSpec, calls: Sequence[GoldCall], slots: Sequence[Slot]) -> list[GoldStep]:
-    """Group the calls into steps, and ask for every slot just before the first step that needs one."""
+def _played(scene: Scene, calls: Sequence[GoldCall], slots: Sequence[Slot], world: World) -> Iterator[Played]:
+    """Group the calls into steps. Just before the first that needs it, ask for every slot, or ask to confirm."""
+    spec = scene.spec
     groups: list[list[GoldCall]] = []
     for call, gold in zip(calls, spec.gold, strict=True):
         groups.append([*groups.pop(), call] if gold.parallel and groups else [call])
     questions = {slot.slot: slot.question or f"What is the {slot.slot.replace('_', ' ')}?" for slot in spec.withhold}
     withheld = list(slots)
-    steps: list[GoldStep] = []
     for group in groups:
         while withheld and any(call.slots for call in group):
             question = " ".join(questions[slot.name] for slot in withheld[: 1 if spec.exchange[0] == "s" else None])
-            given = SCRIPTED.answer(question, withheld, spec.exchange).slots
-            withheld = [slot for slot in withheld if slot.name not in given]
-            steps.append(question)
-        steps.append(tuple(call.call for call in group))
-    return steps
+            answer = give(question, withheld, spec.exchange)
+            withheld = [slot for slot in withheld if slot.name not in answer.slots]
+            yield Played(question, heard=answer.text)
+        if scene.policy and (
+            question := scene.policy.question([each.call for each in group if not each.failed], world)
+        ):
+            yield Played(question, heard=GO_AHEAD.text, agreed=True)
+        yield Played("", [each.call for each in group], [each.outcome for each in group])
 
 
 def _closing(reply: str, answers: Sequence[Wanted], scene: Scene, restraint: str | None) -> str:

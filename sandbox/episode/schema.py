@@ -51,6 +51,13 @@ class SlotSpec(_Spec):
     choice: bool = False
 
 
+class EventSpec(_Spec):
+    rows: dict[str, list[dict[str, Json]] | dict[str, Json]] = Field({})
+    remove: dict[str, Names] = Field({})
+    after_write: str = ""
+    where: dict[str, Json] = Field({})
+
+
 class TurnSpec(_Spec):
     user: str = Field(min_length=1)
     gold: Annotated[tuple[CallSpec, ...], BeforeValidator(_listed)] = ()
@@ -66,6 +73,7 @@ class TurnSpec(_Spec):
     counts: Names = ()
     forbid: Names = ()
     order: Names = ()
+    events: Annotated[tuple[EventSpec, ...], BeforeValidator(_listed)] = ()
 
 
 class EpisodeSpec(_Spec):
@@ -76,6 +84,7 @@ class EpisodeSpec(_Spec):
     now: Moment | None = None
     timezone: str | None = None
     system: str | None = None
+    instructions: str | None = None
     hide: Names = ()
     patterns: Names = ()
     difficulty: str | None = None
@@ -116,4 +125,5 @@ def read_spec(data: Json) -> EpisodeSpec:
 
 
 def _spec_at(keys: tuple[str | int, ...]) -> type[_Spec]:
-    return CallSpec if "gold" in keys else SlotSpec if "withhold" in keys else TurnSpec if keys else EpisodeSpec
+    parts: dict[str | int, type[_Spec]] = {"gold": CallSpec, "withhold": SlotSpec, "events": EventSpec}
+    return next((parts[key] for key in keys if key in parts), TurnSpec if keys else EpisodeSpec)

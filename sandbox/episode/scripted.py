@@ -9,8 +9,10 @@ from typing import Any
 
 from sandbox.calls import Message
 from sandbox.episode.base import Episode, Turn
+from sandbox.episode.events import events_of
 from sandbox.episode.fixtures import build_origin
-from sandbox.episode.gold import Expected, Scene, choices_in, replay_turn
+from sandbox.episode.gold import BreaksPolicy, Expected, Scene, choices_in, replay_turn
+from sandbox.episode.policy import Policy, policy_of
 from sandbox.episode.schema import EpisodeSpec, read_spec
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError, suggest
@@ -75,7 +77,8 @@ class ScriptedEpisode(Episode):
         return ScriptedEpisode, (replace(self.document, path=self._path), self.given, self.suite)
 
     def _located(self, error: DataError) -> InputError:
-        return InputError(f"{self.document.where(*error.keys)}: {error}")
+        kind = BreaksPolicy if isinstance(error, BreaksPolicy) else InputError
+        return kind(f"{self.document.where(*error.keys)}: {error}")
 
 
 class Script:
@@ -84,14 +87,15 @@ class Script:
     def __init__(self, spec: EpisodeSpec, apps: Sequence[type[App]], document: Document) -> None:
         self.origin, now = build_origin(spec, apps, document)
         _check_names(spec, self.origin)
-        self.scenes = _scenes(spec, self.origin, now)
+        self.policy = policy_of(tuple(apps))
+        self.scenes = _scenes(spec, self.origin, now, self.policy)
         start = World(self.origin, now)
         self.chain = self._continued((Expected(start, start),), {})
         self._branches: dict[tuple[int, int], tuple[Chain, list[Chain]]] = {}
         for index in range(len(self.scenes)):
             self._branches[id(self.chain), index] = self.chain, list(self._other_choices(self.chain, index, sure=True))
         yes_or_no = any(isinstance(each.options[0], bool) for expected in self.chain for each in expected.answers)
-        system = " ".join(filter(None, (_INSTRUCTIONS, _YES_OR_NO * yes_or_no, spec.system)))
+        system = _system(spec, self.policy, yes_or_no=yes_or_no)
         self.turns = tuple(
             Turn(
                 _opening(scene, self.origin.zone, system),
@@ -100,6 +104,7 @@ class Script:
                 True,
                 scene.spec.new_conversation,
                 scene.now,
+                events=scene.events,
             )
             for scene, expected in zip(self.scenes, self.chain[1:], strict=True)
         )
@@ -146,7 +151,7 @@ def _patterns(spec: EpisodeSpec) -> tuple[str, ...]:
 
 
 def _in_turn(error: DataError, index: int) -> DataError:
-    return DataError(f"turn {index + 1} {error}", "turns", index, *error.keys)
+    return type(error)(f"turn {index + 1} {error}", "turns", index, *error.keys)
 
 
 def _check_names(spec: EpisodeSpec, origin: Origin) -> None:
@@ -170,7 +175,7 @@ def _check_names(spec: EpisodeSpec, origin: Origin) -> None:
                 raise DataError(f'{keys[-1]} names "{name}", which no app offers.{suggest(name, origin.tools)}', *keys)
 
 
-def _scenes(spec: EpisodeSpec, origin: Origin, now: datetime) -> list[Scene]:
+def _scenes(spec: EpisodeSpec, origin: Origin, now: datetime, policy: Policy) -> list[Scene]:
     closed = {*spec.hide, *(name for turn in spec.turns for name in turn.offer)}
     scenes, said = [], ""
     for index, turn in enumerate(spec.turns):
@@ -179,11 +184,22 @@ def _scenes(spec: EpisodeSpec, origin: Origin, now: datetime) -> list[Scene]:
             raise _in_turn(DataError("moves the clock past the year 2200.", "after"), index)
         closed -= set(turn.offer) - set(spec.hide)
         if index == 0 or turn.new_conversation:
-            said = f"{now:%Y-%m-%d}\n{spec.system or ''}"
+            said = f"{now:%Y-%m-%d}\n{spec.instructions or ''} {spec.system or ''}"
+            said = "\n".join([said, *policy.sentences()])
         said = "\n".join([said, turn.user, *(slot.say for slot in turn.withhold)])
         tools = _toolset(tuple(tool for name, (_, tool) in origin.tools.items() if name not in closed))
-        scenes.append(Scene(index, turn, tools, now, said))
+        try:
+            scenes.append(Scene(index, turn, tools, now, said, policy, events_of(turn.events, origin, index)))
+        except DataError as error:
+            raise _in_turn(error, index) from None
     return scenes
+
+
+def _system(spec: EpisodeSpec, policy: Policy, *, yes_or_no: bool) -> str:
+    """Whatever replaces the instructions, the agent is still told all that it is graded on."""
+    instructions = _INSTRUCTIONS if spec.instructions is None else spec.instructions
+    text = " ".join(filter(None, (instructions, _YES_OR_NO if yes_or_no else "", spec.system)))
+    return "\n- ".join([f"{text}\n\nPolicy:", *policy.sentences()]) if policy else text
 
 
 def _opening(scene: Scene, zone: tzinfo, instructions: str) -> tuple[Message, ...]:

@@ -55,7 +55,7 @@ class LiveWorld:
     @property
     def world(self) -> World:
         self.settle()
-        self._world.now = self.now
+        self._world.begin_turn(self.now)
         return self._world
 
     def call(self, tool: str, arguments: dict[str, Json]) -> RanCall:
@@ -106,7 +106,7 @@ class LiveWorld:
         fresh = {name: load_stores(origin.apps[name], self.data[name], Path()) for name in dict.fromkeys(self._planted)}
         world = World(replace(origin, stores={**origin.stores, **fresh}))
         for made in self.made:
-            world.now = made.now
+            world.begin_turn(made.now)
             result = world.call(made.tool, copy.deepcopy(made.arguments))
             if (result.content, result.wrote) != (made.content, made.wrote):
                 raise Unfit("a planted row would change an earlier turn")

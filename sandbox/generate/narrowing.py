@@ -1,22 +1,23 @@
 """Filters on episodes that already exist, and a stream under other filters."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
-from sandbox.episode.base import Episode
+from sandbox.episode.base import Endless, Episode
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.generate.filters import DIFFICULTIES, Filters, difficulty_of, require
-from sandbox.generate.snapshots import Snapshots, SnapshotStream, as_snapshots
+from sandbox.generate.snapshots import Snapshots, SnapshotStream
 from sandbox.generate.stream import Stream
 
 
 def narrowed(episodes: Sequence[Episode], options: Mapping[str, str]) -> Sequence[Episode]:
     """Return the episodes that pass these filters. On a stream, each replaces the filter of its name."""
     if isinstance(episodes, SnapshotStream):
-        return as_snapshots(narrowed(episodes.stream, options))
+        return SnapshotStream(cast(Endless, narrowed(episodes.stream, options))).with_checks(episodes.checks)
     if isinstance(episodes, Stream):
         merged = {"seed": str(episodes.seed), **episodes.filters.given, **options}
-        return Stream(episodes.split, merged, episodes.plugins).first(len(episodes))
+        return Stream(episodes.split, merged, episodes.plugins).first(len(episodes)).with_checks(episodes.checks)
     wanted, scripted = Filters.of(options), [_scripted(episode) for episode in episodes]
     labels = [{**each.labels, "difficulty": [_difficulty(each)]} for each in scripted]
     asked = [(key, value) for key, value in wanted.given.items() if key not in ("only", "turns")]

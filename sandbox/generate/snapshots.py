@@ -7,7 +7,6 @@ from typing import Any
 
 from sandbox.audit.turns import GoldTurn, Move, play, run, stages, within
 from sandbox.calls import Call, Json, Message
-from sandbox.checks.fields import shown
 from sandbox.checks.referee import Referee, RefereedEpisode
 from sandbox.checks.state import compare
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict
@@ -16,6 +15,7 @@ from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout
 from sandbox.text.mentions import leaves, spelled
+from sandbox.text.shown import shown
 from sandbox.users.user import Slot
 from sandbox.world.world import World
 
@@ -51,7 +51,7 @@ class Snapshots(RefereedEpisode):
 
     @cached_property
     def snapshots(self) -> Sequence[_Snapshot]:
-        turns = stages(Rollout(self.episode))
+        turns = stages(Rollout(self.episode.with_checks(())))
         found = [snapshot for stage in turns if stage.start.turn.executed for snapshot in _snapshots(stage)]
         if not found:
             raise InputError(f"{self.id} has no executed turn to take snapshots of.")

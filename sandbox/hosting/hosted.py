@@ -99,6 +99,10 @@ class Hosted(App):
                 setattr(instance, name, value)
         return instance
 
+    def _viewed(self) -> Any:
+        self.state.touch()  # which makes a copy
+        return self.state.current
+
     def around_call(self) -> AbstractContextManager[object]:
         """Return the context that each method runs in."""
         return nullcontext()

@@ -110,6 +110,11 @@ def load_plugin(path: Path) -> ModuleType:
     return module
 
 
+def plugin_path(module: str) -> Path | None:
+    """Return the file of a module that was loaded as a plugin, and so cannot be imported by its name."""
+    return Path(str(sys.modules[module].__file__)) if module.startswith("sandbox_plugin_") else None
+
+
 def _from_plugin(path: Path, name: str) -> type[App]:
     return find_app(name, _apps_in(load_plugin(path)))
 

@@ -117,7 +117,7 @@ class TokenRollout:
         self._paid += paid
         if terminated or truncated or info["turn"] != self._turn:
             # The sum of a progress score's changes can miss the score by a rounding error.
-            self._turn, self.reward = info["turn"], max(0.0, round(self._paid, 12))
+            self._turn, self.reward = info["turn"], round(self._paid, 12) + 0.0
         if terminated or truncated:
             self.ending = "finished"
             return

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -52,7 +52,7 @@ class Plan:
             "episodes": ", ".join(sorted(suites if len(suites) == 1 else {each.partition("/")[0] for each in suites})),
             "selection": f"{len(self.episodes)} episodes (ids {digest([episode.id for episode in listed])[:8]})",
             **self.agent.settings,
-            **asdict(self.levels[0]),
+            **replace(self.levels[0], checks=(*listed[0].checks, *self.levels[0].checks)).stored(),
             "noise": sorted(level.noise for level in self.levels),
             "faults": float(self.levels[0].faults),
             **{name: getattr(self, name) for name in ("seed", "trials", "mode", "snapshots")},

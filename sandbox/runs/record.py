@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sandbox.calls import Json, Message
 from sandbox.checks.verdict import Failure
+from sandbox.conversation import Said, conversation_record
 from sandbox.episode.base import GoldStep
 from sandbox.outcome import Outcome, outcome_of
-from sandbox.rollout import CONVERSATION_FORMAT, Rollout
+from sandbox.rollout import Rollout
 
 
 @dataclass(frozen=True)
@@ -60,18 +61,14 @@ class Record:
     """If set, the verdict has not passed, and its last failure is of the kind `outage`."""
     fingerprint: str = ""
     """Of the episode as it was then."""
+    said: Said = field(default_factory=Said)
 
     def conversation(self, settings: Mapping[str, Json]) -> dict[str, Json]:
         """Return the recorded conversation, given the run's settings."""
+        messages, verdict = [message for _, message in self.transcript], self.outcome.verdict
+        played = {**settings, "noise": self.outcome.noise}
         return {
-            "format": CONVERSATION_FORMAT,
-            "episode": self.outcome.verdict.episode,
-            "noise": self.outcome.noise,
-            **{name: settings[name] for name in ("seed", "faults", "rules")},
-            **({"distractors": settings["distractors"]} if settings.get("distractors") else {}),
-            "messages": [message for _, message in self.transcript],
-            "tools": list(self.tools[-1]),
-            "passed": self.outcome.verdict.passed,
+            **conversation_record(verdict.episode, played, messages, self.tools[-1], verdict.passed, self.said),
             **({"trial": self.trial} if settings.get("trials", 1) > 1 else {}),
             **({"outage": self.outage._asdict()} if self.outage else {}),
         }
@@ -94,4 +91,5 @@ def record_of(rollout: Rollout) -> Record:
         [[step if isinstance(step, str) else tuple(rollout.as_offered(step)) for step in turn.gold] for turn in turns],
         [rollout.offered(index).schemas for index in range(rollout.trace.turn + 1)],
         [index for index, turn in enumerate(turns) if index and turn.new_conversation],
+        said=rollout.said,
     )

@@ -2,20 +2,23 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from sandbox.benchmarks import Options
 from sandbox.calls import Json
+from sandbox.checks.check import Check, Function
 from sandbox.episode.base import Endless
 from sandbox.errors import InputError
 from sandbox.hosting.plugins import AppSource
 from sandbox.perturb import NOISE_LEVELS
-from sandbox.rollout import Settings
 from sandbox.runs.agents import Agent, Gold, PythonAgent
 from sandbox.runs.endpoint import KEY_VARIABLE, Endpoint
 from sandbox.runs.plan import Plan, Run, carry_out
 from sandbox.runs.processes import Processes
+from sandbox.settings import Reward, Settings
 from sandbox.suites import Episodes, find_episodes
+from sandbox.users.user import AnyUser
 
 
 def run(
@@ -39,12 +42,14 @@ def run(
     apps: Iterable[AppSource] = (),
     data: str | Path | None = None,
     snapshots: bool = False,
-    reward: str = "outcome",
+    reward: Reward = "outcome",
     rules: str = "official",
     noise: str | Iterable[str] = "clean",
     faults: float = 0.0,
     distractors: int = 0,
     stop_on_failure: bool = False,
+    checks: Iterable[Check | Function] = (),
+    user: AnyUser | str | None = None,
     seed: int = 0,
 ) -> Run:
     """Run an agent or a model, and return `.total`, `.passed`, `.metrics` and `.verdicts`.
@@ -63,7 +68,8 @@ def run(
     request = request_of(temperature, max_tokens, extra_body)
     chosen = choose_agent(agent, model, base_url, mode, request, api_key_env, timeout, retries)
     named = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else list(dict.fromkeys(noise))
-    levels = [Settings(reward, rules, level, faults, distractors, stop_on_failure) for level in named or ["clean"]]
+    settings = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, checks, user)
+    levels = [replace(settings, noise=level) for level in named or ["clean"]]
     found = find_episodes(episodes, tuple(apps), Options(Path(data) if data else None, mode), snapshots=snapshots)
     if not isinstance(found, Endless):
         found = found[:limit]

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from sandbox.benchmarks import Options, benchmark
 from sandbox.calls import Json, Message
+from sandbox.conversation import CONVERSATION_FORMAT, RECORDED_SETTINGS, Said
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
 from sandbox.outcome import Outcome, outcome_of
 from sandbox.reading import Document, read_documents, read_text
-from sandbox.rollout import CONVERSATION_FORMAT, Rollout, Settings
+from sandbox.rollout import Rollout, Settings
 from sandbox.runs.record import Outage, interrupted
 from sandbox.runs.store import is_run, read_header, read_records
+from sandbox.suites import find_episode
 
 _ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
 
@@ -61,7 +63,7 @@ def score_files(
     by_id = {} if isinstance(episodes, Endless) else {episode.id: episode for episode in episodes}
     for document in (each for path in paths if path not in theirs for each in _conversations(path)):
         wanted = document.data["episode"]
-        episode = episodes.find(wanted) if isinstance(episodes, Endless) else by_id.get(wanted)
+        episode = find_episode(episodes, wanted) if isinstance(episodes, Endless) else by_id.get(wanted)
         if episode is None:
             unknown.append(wanted)
             continue
@@ -100,19 +102,18 @@ class _BadRecord(InputError):
 
 def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[str, Json]) -> Rollout:
     """Play a conversation's assistant messages again. Its tool results and its own verdict are not trusted."""
-    recorded = {
-        name: _whole(conversation[name])
-        for name in ("noise", "faults", "rules", "distractors")
-        if conversation.get(name) is not None
-    }
+    recorded = {name: _whole(conversation[name]) for name in RECORDED_SETTINGS if conversation.get(name) is not None}
     seed = _whole(conversation.get("seed") or 0)
     try:
-        settings = Settings(**recorded | dict(flags))
+        settings, said = Settings(**recorded | dict(flags)), Said.read(conversation)
     except InputError as error:
         raise _BadRecord(str(error)) from None
     if not isinstance(seed, int):
         raise _BadRecord(f"the seed is a whole number, not {seed!r}.")
-    rollout = Rollout(episode, settings, seed)
+    # A judge that was out of reach has said nothing yet, so it may be asked now.
+    judged = any(check.asks for check in (*episode.checks, *settings.checks))
+    said = said._replace(judgements=tuple(each for each in said.judgements if each.outage is None or not judged))
+    rollout = Rollout(episode, settings, seed, recorded=said)
     prompted = _assistants(rollout.opening())  # a benchmark's prompt may hold assistant messages of its own
     for message in conversation["messages"]:
         if message.get("role") in ("assistant", "model"):

@@ -12,12 +12,13 @@ records than `planned`. To write one: `with writing(path, header) as store: stor
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sandbox.calls import Call, Json
 from sandbox.checks.verdict import Failure, TurnVerdict, Verdict
+from sandbox.conversation import Said
 from sandbox.errors import InputError
 from sandbox.outcome import Outcome
 from sandbox.runs.record import Header, Outage, Record, Tokens
@@ -226,7 +227,7 @@ def _row(record: Record, tools: Sequence[Sequence[int]]) -> dict[str, Json]:
         "outage": record.outage and record.outage.kind,
         "outage_message": record.outage and record.outage.message.encode(errors="backslashreplace").decode(),
         "fingerprint": record.fingerprint,
-        "verdict": _json(vars(verdict)),
+        "verdict": _json(_verdict_row(verdict) | record.said.written()),
         "counts": _json(outcome.counts),
         "transcript": _json(record.transcript),
         "gold": _json(gold),
@@ -237,8 +238,10 @@ def _row(record: Record, tools: Sequence[Sequence[int]]) -> dict[str, Json]:
 
 def _record(row: sqlite3.Row, schemas: Mapping[int, Json]) -> Record:
     verdict = json.loads(row["verdict"])
+    said = Said.read({name: verdict.pop(name, None) for name in Said._fields})
     verdict["failures"] = _failures(verdict["failures"])
-    verdict["turns"] = tuple(TurnVerdict(_failures(failures), *rest) for failures, *rest in verdict["turns"])
+    turns = (TurnVerdict(*turn) for turn in verdict["turns"])
+    verdict["turns"] = tuple(_with_failures(turn, _failures) for turn in turns)
     return Record(
         Outcome(Verdict(**verdict), row["noise"], json.loads(row["counts"])),
         [(turn, message) for turn, message in json.loads(row["transcript"])],
@@ -253,7 +256,21 @@ def _record(row: sqlite3.Row, schemas: Mapping[int, Json]) -> Record:
         Tokens(row["prompt_tokens"], row["completion_tokens"]),
         row["outage"] and Outage(row["outage"], row["outage_message"]),
         row["fingerprint"],
+        said,
     )
+
+
+def _verdict_row(verdict: Verdict) -> dict[str, Json]:
+    turns = [_with_failures(turn, _failure_rows) for turn in verdict.turns]
+    return vars(verdict) | {"failures": _failure_rows(verdict.failures), "turns": turns}
+
+
+def _with_failures(turn: TurnVerdict, convert: Callable[[Json], Json]) -> TurnVerdict:
+    return turn._replace(failures=convert(turn.failures), not_graded=convert(turn.not_graded))
+
+
+def _failure_rows(failures: Iterable[Failure]) -> list[Json]:
+    return [[*each, each.where, each.expected, each.got] for each in failures]
 
 
 def _failures(rows: Iterable[Sequence[Json]]) -> tuple[Failure, ...]:

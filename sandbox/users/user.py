@@ -1,11 +1,13 @@
-"""The user: scripted, so that it needs no model, behind a protocol, so that people can bring their own."""
+"""What a user of someone's own is told and may say, and how each rollout gets one to itself."""
 
-import re
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from sandbox.calls import Json
+from sandbox.calls import Json, Message
+from sandbox.copies import own_copy
+from sandbox.errors import InputError
 
 Exchange = Literal["sQsA", "mQmA", "mQsA", "sQmA"]
 
@@ -23,17 +25,44 @@ class Slot:
 
 
 class Answer(NamedTuple):
-    """What the user says in the middle of a turn."""
+    """What the user says, and what that means for grading."""
 
     text: str
     slots: tuple[str, ...] = ()
     """The names of the slots that it gives."""
     on_target: bool = False
     """Whether the question asked for a withheld slot."""
+    agreed: bool = False
+    """Whether it is a yes to the agent's message."""
+    needless: bool = False
+    """Whether the agent had no need to ask."""
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A moment at which the user may speak: as a turn opens, and after each reply that has no call."""
+
+    messages: Sequence[Message]
+    """The conversation as the user knows it: their own words and the agent's, without calls."""
+    scripted: Answer | None
+    """What the episode's own user would say. None if it would let the turn end."""
+    opening: bool
+    turn: int
+    """Counted from 1."""
+    withheld: Sequence[Slot] = ()
+    exchange: Exchange = "sQsA"
+    seed: int = 0
+
+
+class Responder(Protocol):
+    """A user of your own. Gold and grading stay the episode's, so other words must keep its facts."""
+
+    def respond(self, cue: Cue) -> Answer | str | None:
+        """Return the scripted answer in other words, an `Answer` of your own, or None to end the turn."""
 
 
 class User(Protocol):
-    """Whoever speaks to the agent. Gold and grading stay the episode's, so other words must keep its facts."""
+    """A user of your own that only rewords the script."""
 
     def open(self, scripted: str) -> str:
         """Return the words that open a turn, given the episode's."""
@@ -45,28 +74,59 @@ class User(Protocol):
         """Return a go-ahead, or None to end the turn there."""
 
 
-class ScriptedUser:
-    """Says what the episode says."""
-
-    def open(self, scripted: str) -> str:
-        return scripted
-
-    def answer(self, question: str, withheld: Sequence[Slot], exchange: Exchange) -> Answer:
-        asked = [slot for slot in withheld if any(_says(question, words) for words in (slot.name, *slot.asks))]
-        given = list(withheld if exchange == "sQmA" else asked or withheld[:1])[: 1 if exchange == "mQsA" else None]
-        sentences = [slot.say if slot is given[-1] or slot.say[-1:] in ".!?。" else f"{slot.say}." for slot in given]
-        return Answer(" ".join(sentences), tuple(slot.name for slot in given), bool(asked))
-
-    def confirm(self, question: str) -> str:
-        return "Yes, go ahead."
-
-    def __reduce__(self) -> str:
-        return "SCRIPTED"
+AnyUser = Responder | User
+SCRIPTED: Any = None
 
 
-SCRIPTED = ScriptedUser()
+def require_user(user: object) -> None:
+    if isinstance(user, type):
+        raise InputError(f"a user is an instance, not a class: give {user.__name__}().")
+    if not (hasattr(user, "respond") or any(hasattr(user, name) for name in ("open", "answer", "confirm"))):
+        raise InputError(f"a user has a method `respond`, or `open`, `answer` and `confirm`, and {user!r} has not.")
 
 
-def _says(question: str, words: str) -> bool:
-    words = re.escape(words.replace("_", " ").casefold())
-    return bool(re.search(rf"(?<![a-z0-9]){words}s?(?![a-z0-9])", question.replace("_", " ").casefold()))
+def response(user: Any, cue: Cue) -> Answer | None:
+    """Return what a user of either kind says to a cue."""
+    said = user.respond(cue) if hasattr(user, "respond") else _reworded(user, cue)
+    if isinstance(said, str):
+        return cue.scripted._replace(text=said) if cue.scripted else Answer(said)
+    if not isinstance(said, Answer | None):
+        raise TypeError(f"A user says text, an Answer or None, not {said!r}.")
+    return cue.scripted if said is None and cue.opening else said
+
+
+def _reworded(user: User, cue: Cue) -> Answer | str | None:
+    scripted = cue.scripted
+    if scripted is None:
+        return None
+    if cue.opening:
+        return user.open(scripted.text)
+    question = cue.messages[-1]["content"]
+    if scripted.agreed:
+        return user.confirm(question)
+    if cue.withheld and (scripted.slots or scripted.needless):
+        answer = user.answer(question, cue.withheld, cue.exchange)
+        if any(slot.name in answer.slots for slot in cue.withheld):
+            return answer
+    return scripted
+
+
+def fork_user(user: Any) -> Any:
+    """Return a user with its own memory. Models and clients are shared, and a `fork` method decides instead."""
+    if hasattr(user, "fork"):
+        return user.fork()
+    if not hasattr(user, "__dict__"):
+        return copy.deepcopy(user)
+    twin = copy.copy(user)
+    vars(twin).update({name: own_copy(value) for name, value in vars(user).items()})
+    return twin
+
+
+class Recorded:
+    """Says again what a user said, so that nobody is asked twice. After that it follows the script."""
+
+    def __init__(self, said: Iterable[Answer | None]) -> None:
+        self._left = list(said)[::-1]
+
+    def respond(self, cue: Cue) -> Answer | None:
+        return self._left.pop() if self._left else cue.scripted

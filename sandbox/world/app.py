@@ -2,15 +2,16 @@
 
 import copyreg
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_hints
 
+from sandbox.errors import InputError
 from sandbox.world.row import holds_decimals
 from sandbox.world.store import Store
-from sandbox.world.tool import DecimalTool, Tool
+from sandbox.world.tool import DecimalTool, F, Tool
 
 if TYPE_CHECKING:
     from sandbox.world.world import World
@@ -56,6 +57,10 @@ class App(metaclass=_AppType):
     def prepare(self) -> None:
         """Complete or check this app's own tables once, when a world is loaded. Raise InputError for bad data."""
 
+    def _viewed(self) -> Any:
+        """Return what a check sees of this app, which is bound to a world that will be thrown away."""
+        return self
+
     @classmethod
     def _describe(cls) -> "Blueprint":
         stores, needs = {}, {}
@@ -74,7 +79,7 @@ class App(metaclass=_AppType):
             for name, member in members.items()
             if hasattr(member, "_tool_read_only")
         }
-        return Blueprint(stores, needs, tools)
+        return Blueprint(stores, needs, tools, [member for member in members.values() if hasattr(member, "_is_rule")])
 
     if not TYPE_CHECKING:
 
@@ -97,6 +102,18 @@ class Blueprint:
     stores: Mapping[str, tuple[type[Store], tuple[Any, ...]]]
     needs: Mapping[str, type[App]]
     tools: Mapping[str, Tool]
+    rules: Sequence[Callable[..., Any]] = ()
+
+
+def rule(method: F, /) -> F:
+    """Make an app's method a rule of its policy. It is given each turn as it ends, and returns None or the breach.
+
+    Its docstring is its sentence in the system message.
+    """
+    if not (method.__doc__ or "").strip():
+        raise InputError(f"the rule {method.__name__} needs a docstring, which is how the agent is told of it.")
+    method.__dict__["_is_rule"] = True
+    return method
 
 
 def blueprint(app: type[App]) -> Blueprint:

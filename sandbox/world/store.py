@@ -43,6 +43,11 @@ class Change(NamedTuple):
     before: Mapping[str, Any] | None
     after: Mapping[str, Any] | None
 
+    @property
+    def table(self) -> str:
+        """Such as `garden.plants`."""
+        return self.shape.name
+
 
 class DataError(InputError):
     """A fault in a world's data, with the keys that lead to it so that the loader can name the line."""
@@ -90,8 +95,11 @@ class Store(ABC):
         """Return the rows that may differ from the start."""
 
     def recent_changes(self) -> Iterable[Change]:
-        """Return at least the rows touched since this was last asked. Overriding it only saves time."""
+        """Return at least the rows touched in this turn. Overriding it, with `begin_turn`, only saves time."""
         return self.changes()
+
+    def begin_turn(self) -> None:  # noqa: B027 (optional)
+        """Forget which rows are recent."""
 
     def rows(self) -> Iterable[Mapping[str, Any]]:
         """Return the starting rows, among which the answer check finds the look-alikes of a right answer."""

@@ -30,6 +30,13 @@ class _Rows(Store, Generic[R]):
         self._recent: dict[str, None] = {}
         self._undo: dict[str, R | None] = {}
 
+    _arrived: Mapping[str, R | None] = {}
+    """Rows as events left them. They stand in for the base in a diff, so that they are not the agent's changes."""
+
+    @property
+    def row_type(self) -> RowType:
+        return self._type
+
     @property
     def shape(self) -> Shape:
         return self._type.shape
@@ -39,7 +46,7 @@ class _Rows(Store, Generic[R]):
         twin = object.__new__(type(self))
         twin._type, twin._base, twin._indexes = self._type, self._base, self._indexes
         twin._overlay, twin._shared, twin._issued = self._overlay, True, self._issued
-        twin._recent, twin._undo = self._recent, self._undo
+        twin._recent, twin._undo, twin._arrived = self._recent, self._undo, self._arrived
         return twin
 
     def settled(self) -> Self:
@@ -75,11 +82,34 @@ class _Rows(Store, Generic[R]):
         return self._changes(self._overlay)
 
     def recent_changes(self) -> Iterable[Change]:
-        recent, self._recent = self._recent, {}
-        return self._changes(recent)
+        return self._changes(self._recent)
+
+    def begin_turn(self) -> None:
+        self._recent = {}
+
+    def written(self) -> Iterator[Mapping[str, Any]]:
+        """Yield the rows that the running call has written. One that it removed comes as it was."""
+        for key, old in self._undo.items():
+            if row := self._overlay[key] or (self._base.get(key) if old is _ABSENT else old):
+                yield vars(row)
+
+    def arrive(self, key: str, fields: Mapping[str, Any] | None) -> None:
+        """Add, change or remove a row as an event does. A row that the agent has removed stays removed."""
+        kind, start, now = self._type, self._start(key), self._get(key)
+
+        def changed(row: R | None) -> R | None:
+            had = vars(row) if row else {kind.key: key}
+            return None if fields is None else cast(R, _validated(kind, {**had, **fields}))
+
+        # Both are replaced, not changed, because forks share them.
+        self._arrived = {**self._arrived, key: changed(start or now)}
+        self._overlay = {**self._overlay, key: None if start and not now else changed(now)}
+
+    def _start(self, key: str) -> R | None:
+        return self._arrived[key] if key in self._arrived else self._base.get(key)
 
     def _changes(self, keys: Iterable[str]) -> list[Change]:
-        pairs = ((key, self._base.get(key), self._overlay[key]) for key in keys)
+        pairs = ((key, self._start(key), self._overlay[key]) for key in keys)
         shape = self._type.shape
         return [Change(shape, key, vars(old) if old else None, vars(new) if new else None) for key, old, new in pairs]
 

@@ -1,7 +1,7 @@
 """A method as a tool: its schema from the signature and docstring, and its arguments checked against it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import localcontext
 from functools import cached_property
@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from sandbox.calls import Json
-from sandbox.errors import suggest
+from sandbox.errors import InputError, suggest
 from sandbox.world.values import ARITHMETIC
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,12 +22,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 @overload
 def tool(method: F, /) -> F: ...
 @overload
-def tool(*, read_only: bool = False) -> Callable[[F], F]: ...
-def tool(method: F | None = None, /, *, read_only: bool = False) -> F | Callable[[F], F]:
-    """Offer an app's method to the agent. A `read_only` tool changes nothing but incidental state."""
+def tool(*, read_only: bool = False, confirm: Sequence[str] | bool = False) -> Callable[[F], F]: ...
+def tool(
+    method: F | None = None, /, *, read_only: bool = False, confirm: Sequence[str] | bool = False
+) -> F | Callable[[F], F]:
+    """Offer an app's method to the agent.
+
+    Args:
+        read_only: It changes nothing but incidental state.
+        confirm: The user must first agree to a message that names these arguments' values, or with True to any.
+    """
 
     def mark(method: F) -> F:
         method.__dict__["_tool_read_only"] = read_only
+        if confirm is not False:
+            named = () if confirm is True else (confirm,) if isinstance(confirm, str) else tuple(confirm)
+            method.__dict__["_tool_confirm"] = named
         return method
 
     return mark if method is None else mark(method)
@@ -44,6 +54,11 @@ class Tool:
         self.name = name
         self.function = function
         self.read_only = read_only
+        self.confirm: tuple[str, ...] | None = getattr(function, "_tool_confirm", None)
+        """The arguments whose values the user must agree to. None if there is no need to ask."""
+        for each in self.confirm or ():
+            if each not in (known := [parameter.name for parameter in self.parameters()]):
+                raise InputError(f'{name} has no parameter "{each}" to confirm.{suggest(each, known)}')
 
     @cached_property
     def schema(self) -> dict[str, Json]:

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, Self, TypeVar, overload
 
 from sandbox import limits
 from sandbox.calls import Json, Result, failed
 from sandbox.errors import InputError, ToolError, suggest
 from sandbox.world.app import App, blueprint
+from sandbox.world.events import Event
 from sandbox.world.store import Change, DataError, Store
 from sandbox.world.table import Single, Table
 from sandbox.world.tool import BadArguments, Tool
@@ -33,7 +34,7 @@ class Origin:
 class World:
     """One rollout's state. A store is forked from the origin when it is first used."""
 
-    __slots__ = ("_apps", "_journal", "_stores", "now", "origin")
+    __slots__ = ("_apps", "_journal", "_stores", "_waiting", "now", "origin")
 
     def __init__(self, origin: Origin, now: datetime = DEFAULT_NOW) -> None:
         self.origin = origin
@@ -41,6 +42,7 @@ class World:
         self._apps: dict[str, App] = {}
         self._stores: dict[tuple[str, str], Store] = {}
         self._journal: dict[Store, Any] = {}
+        self._waiting: Sequence[Event] = ()
 
     @classmethod
     def of(
@@ -61,11 +63,25 @@ class World:
     def zone(self) -> tzinfo:
         return self.origin.zone
 
-    def fork(self) -> "World":
-        twin = type(self)(self.origin, self.now)
-        for key, store in self._stores.items():
+    @classmethod
+    def like(cls, other: "World") -> Self:
+        """Return an independent world in another's state."""
+        twin = cls(other.origin, other.now)
+        twin._waiting = other._waiting
+        for key, store in other._stores.items():
             twin._adopt(key, store)
         return twin
+
+    def fork(self) -> "World":
+        return self.like(self)
+
+    def begin_turn(self, now: datetime | None, events: Sequence[Event] = ()) -> None:
+        """Move the clock, and let the turn's events happen or wait for their write."""
+        self.now, self._waiting = now or self.now, events
+        for store in self._stores.values():
+            store.begin_turn()
+        if events:
+            self._happen([event for event in events if not event.table])
 
     @overload
     def app(self, which: str) -> App: ...
@@ -102,10 +118,12 @@ class World:
         if len(content) > limits.RESULT_CHARACTERS:
             cause = f"The result would be over {limits.RESULT_CHARACTERS:,} characters. Ask for less."
             return self._undone(failed("result_too_large", cause))
-        wrote = False
+        wrote, due = False, self._due() if self._waiting else ()
         while self._journal:
             store, snapshot = self._journal.popitem()
             wrote |= store.commit(snapshot)
+        if due and wrote:
+            self._happen(due)
         return Result(content, None, wrote)
 
     def changes(self) -> list[Change]:
@@ -114,8 +132,20 @@ class World:
         return [change for change in found if change.before != change.after]
 
     def recent_changes(self) -> list[Change]:
-        """Return at least the rows touched since this was last asked, even those that are as they began."""
+        """Return at least the rows touched in this turn, even those that are as they began."""
         return [change for store in self._stores.values() for change in store.recent_changes()]
+
+    def _due(self) -> Sequence[Event]:
+        tables = (store for store in self._journal if isinstance(store, Table | Single))
+        rows = [(table.shape.name, row) for table in tables for row in table.written()]
+        return [event for event in self._waiting if any(event.answers(*row) for row in rows)]
+
+    def _happen(self, events: Sequence[Event]) -> None:
+        self._waiting = [event for event in self._waiting if event not in events]
+        for app, attribute, key, fields in (arrival for event in events for arrival in event.arrivals):
+            table = self.store(app, attribute)
+            assert isinstance(table, Table | Single)
+            table.arrive(key, fields)
 
     def _adopt(self, key: tuple[str, str], store: Store) -> Store:
         twin = self._stores[key] = store.fork()

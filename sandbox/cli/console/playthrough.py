@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from sandbox.calls import Json, Message
-from sandbox.checks.fields import shown
-from sandbox.checks.rules import FiveRules
+from sandbox.checks.gold_referee import GoldReferee
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
 from sandbox.text.mentions import located
-from sandbox.world.store import Compare
+from sandbox.views.world import change_lines, changes_between
 
 
 class Playthrough:
@@ -22,7 +21,9 @@ class Playthrough:
         turns = episode.spec.turns if isinstance(episode, ScriptedEpisode) else ()
         self.draft = bool(turns) and not any(turn.gold or turn.answer is not None or turn.restraint for turn in turns)
         """Whether the episode has no gold yet, so that neither its budget nor its verdict means anything."""
-        referee = FiveRules(episode, frozenset({"budget"})) if self.draft else None
+        referee = (
+            GoldReferee(episode, frozenset({"budget"})) if self.draft and isinstance(episode, ScriptedEpisode) else None
+        )
         self.rollout = Rollout(episode, settings, seed, referee=referee)
         self._earlier: list[Rollout] = []
 
@@ -42,24 +43,8 @@ class Playthrough:
 
     def changes(self, *, latest: bool = False) -> Iterator[str]:
         """Yield a line for each row that differs from the start, or from before the latest action."""
-        now = {(each.shape.name, each.key): each for each in self.rollout.world.changes()}
         earlier = self._earlier[-1].world.changes() if latest and self._earlier else ()
-        was = {(each.shape.name, each.key): each for each in earlier}
-        for key in now | was:
-            old = was[key].after if key in was else now[key].before
-            new = now[key].after if key in now else was[key].before
-            row, compare = f"{key[0]} {key[1]}".strip(), (now.get(key) or was[key]).shape.compare
-            fields = [
-                field
-                for field in {**(old or {}), **(new or {})}
-                if (old or {}).get(field) != (new or {}).get(field) and compare.get(field) is not Compare.IGNORED
-            ]
-            if old is None and new is not None:
-                yield f"+ {row}: " + ", ".join(f"{field}={shown(new[field])}" for field in fields)
-            elif old is not None and new is None:
-                yield f"- {row}"
-            elif old and new and fields:
-                yield f"~ {row}: " + ", ".join(f"{f} {shown(old.get(f))} -> {shown(new.get(f))}" for f in fields)
+        return change_lines(changes_between(earlier, self.rollout.world.changes()))
 
     def seen(self) -> list[tuple[str, Json]]:
         """Return the short values that results have shown, each with its field, the latest result first."""
