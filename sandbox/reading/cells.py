@@ -11,6 +11,10 @@ from sandbox.reading.values import BadValue, shown
 Readings = dict[str, dict[str, Any]]
 
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+_SHEET_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!|WERT!|BEZUG!|NV)|Err:\d{3}")
+_CODES = "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR|SEK|NOK|DKK|PLN|BRL|MXN"
+_CURRENCY = re.compile(rf"\s*([A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪฿元円]|(?<![^\W\d])(?:kr\.?|zł|Kč)\Z|\b(?:{_CODES})\b)\s*")
+_AMOUNT = re.compile(r"[-+(]?[0-9][0-9.,'’\s]*[%)]?")
 _WHOLE = r"-?(?=[.,]?[0-9])(?:0|[1-9][0-9]{0,2}([%s'’ \xa0\u202f])[0-9]{3}(?:\1[0-9]{3})*|%s[1-9][0-9]*)?"
 _LAKHS = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|"
 # With neither a fraction nor a sign, as in 12e3, an "e" is more likely part of a code.
@@ -45,6 +49,7 @@ def typed_columns(
     dated: Collection[str],
     *,
     plain_csv: bool,
+    warn: Callable[[int, str], None],
 ) -> dict[str, list[Any]]:
     """Return each column's values: numbers, booleans, ISO dates or text, with None for an empty cell."""
     text, dated = (set(map(column_key, names)) for names in (text, dated))
@@ -56,6 +61,8 @@ def typed_columns(
     typed = {}
     for name, cells in columns.items():
         found = readings[name]
+        if column_key(name) not in text | dated and (doubt := _doubt(name, cells, is_text=not found)):
+            warn(lines[cells.index(doubt[0])], doubt[1])
         if not found:
             typed[name] = [cell or None for cell in cells]
             continue
@@ -66,7 +73,7 @@ def typed_columns(
             index, cell = next((i, cell) for i, cell in enumerate(cells) if values.get(cell) != other.get(cell))
             settled = {stated} if stated else evident & set(found)
             # Programs write 1.234 between commas, and spreadsheets that group with points write semicolons.
-            if not settled and plain_csv and way == "." and "." in cell:
+            if not settled and plain_csv and way == "." and any(mark in cell for mark in ".$£¥₹"):
                 settled = {"."}
             if len(settled) != 1:
                 raise BadValue(lines[index], _ambiguous(name, cell, way, values[cell], other[cell]))
@@ -89,15 +96,52 @@ def _ambiguous(name: str, cell: str, way: str, one: object, other: object) -> st
     return f"{shown(cell)} in column {shown(name)} could be {one} or {other}. {fix}"
 
 
+def _doubt(name: str, cells: list[str], *, is_text: bool) -> tuple[str, str] | None:
+    """Return a cell that a sum over its column would silently go wrong by, and what to say of it."""
+    if not is_text:
+        broken = next(filter(_SHEET_ERROR.fullmatch, cells), None)
+        return (broken, f"{shown(broken)} in column {shown(name)} is read as an empty cell.") if broken else None
+    present = _present(cells)
+    amounts = {cell for cell in present if len(cell) < 60 and _AMOUNT.fullmatch(_CURRENCY.sub("", cell))}
+    # Codes, such as 007 and +1415, are text on purpose.
+    numbers = {
+        cell for cell in amounts if cell.endswith("%") or any(_number(_bare(cell), mark) is not None for mark in ".,")
+    }
+    if 2 * len(numbers) <= len(present) or any(cell.lstrip("+").isdigit() for cell in amounts - numbers):
+        return None
+    odd = next((cell for cell in present if cell not in numbers or cell.endswith("%")), None)
+    cause = f"{shown(odd)} is no plain number" if odd else "its currencies or decimal marks differ"
+    return odd or present[0], f"column {shown(name)} is read as text, not as numbers, because {cause}."
+
+
+def _present(cells: list[str]) -> list[str]:
+    return [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING and not _SHEET_ERROR.fullmatch(cell)]
+
+
+def _bare(cell: str) -> str:
+    """Write an amount without its currency, and accountants' (5.00) as -5.00 and their lone dash as 0."""
+    if len(cell) > 60:
+        return cell
+    before, *currency, after = _CURRENCY.split(cell) if _CURRENCY.search(cell) else ("", cell)
+    if len(currency) > 1 or (before.strip("-(") and after.strip(")")):
+        return cell
+    bare = before + after
+    if bare.startswith("(") and bare.endswith(")") and (currency or not bare[1:-1].isdigit()):
+        return f"-{bare[1:-1]}"
+    return "0" if bare == "-" else bare
+
+
 def _readings(cells: list[str], *, only_dates: bool) -> Readings:
-    present = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
+    present = _present(cells)
     if not present:
         return {}
     if only_dates:
         return _under(present, ("dmy", "mdy"), _date)
     if all(cell.lower() in ("true", "false") for cell in present):
         return {"bool": {cell: cell.lower() == "true" for cell in present}}
-    numbers = _under(present, ".,", _number)
+    numbers = _under(present, ".,", lambda cell, mark: _number(_bare(cell), mark))
+    if numbers and len({currency for cell in present for currency in _CURRENCY.findall(cell)}) > 1:
+        return {}
     for values in numbers.values():
         if any(type(value) is float for value in values.values()):
             values.update({cell: float(value) for cell, value in values.items()})

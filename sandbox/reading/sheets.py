@@ -1,6 +1,7 @@
 """CSV and TSV as people save it: finding the delimiter, the header and the rows."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -85,6 +86,10 @@ def read_table(
     if dates not in (None, "dmy", "mdy") or decimal not in (None, ",", "."):
         raise InputError(f'{path}: dates takes "dmy" or "mdy", and decimal takes "," or ".".')
     source = unfenced(read_text(path))
+
+    def warn(line: int, doubt: str) -> None:
+        warnings.warn(f"{path}:{line}: {doubt}", stacklevel=1)
+
     try:
         if declared := _SEP_LINE.match(source):
             source = source[declared.end() :]
@@ -100,7 +105,7 @@ def read_table(
             )
         cells = _columns(header, body, delimiter, source.endswith("\n"))
         lines = tuple(record.line for record in body)
-        columns = typed_columns(cells, lines, dates, decimal, text, dated, plain_csv=delimiter == ",")
+        columns = typed_columns(cells, lines, dates, decimal, text, dated, plain_csv=delimiter == ",", warn=warn)
     except BadValue as fault:
         raise InputError(f"{path}:{fault.line}: {fault.cause}") from None
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]

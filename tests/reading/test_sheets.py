@@ -9,6 +9,7 @@ from sandbox import read_csv
 from sandbox.errors import InputError
 from sandbox.reading import read_table
 
+pytestmark = pytest.mark.filterwarnings("error")
 ROWS = [
     {"name": "Silva, Ana", "zip": "01234", "price": 1234.5, "day": "2031-03-25", "paid": True},
     {"name": "Bo", "zip": "99999", "price": 2.0, "day": "2031-03-04", "paid": None},
@@ -61,6 +62,13 @@ def test_a_sheet_knows_its_columns_lines_and_title(saved):
         (["01/02/2024"], {"dates": "mdy"}, ["2024-01-02"]),
         (["01/02/2024", "13/02/2024"], {}, ["2024-02-01", "2024-02-13"]),
         (["3/25/2031 1:05 PM", "2031-03-04 00:30:15"], {}, ["2031-03-25T13:05", "2031-03-04T00:30:15"]),
+        (["$1,234.50", "-$18.25", "$-1", "($5.00)", "$ -", "7"], {}, [1234.5, -18.25, -1.0, -5.0, 0.0, 7.0]),
+        (["1.234,50 €", "-2,00\xa0€"], {}, [1234.5, -2.0]),
+        (["CHF 1'200.50", "12 CHF"], {}, [1200.5, 12.0]),
+        (["R$ 9,90"], {}, [9.9]),
+        (["(1,200.50)", "3"], {}, [-1200.5, 3.0]),
+        (["$5", "#REF!"], {"text": ["v"]}, ["$5", "#REF!"]),
+        *((cells, {}, cells) for cells in (["CAD1", "CAD2"], ["1$2"], ["$", "$$"], ["(1)"], ["007", "12", "13"])),
         (["1.10", "2"], {"text": ["v"]}, ["1.10", "2"]),
         *((cells, {}, cells) for cells in (["+14155550100"], ["1", "two"], ["12e3"], ["1" * 20], ["10.0.0.1"], ["NA"])),
     ],
@@ -70,8 +78,25 @@ def test_a_column_is_typed_as_a_whole(saved, cells, options, values):
     assert repr([row["v"] for row in read_table(path, **options).rows]) == repr(values)
 
 
+@pytest.mark.parametrize(
+    ("cells", "values", "warning"),
+    [
+        (["1.5", "#DIV/0!"], [1.5, None], ':3: "#DIV/0!" in column "v" is read as an empty cell'),
+        (["#VALUE!", "2031-03-04"], [None, "2031-03-04"], ":2: .* empty cell"),
+        (["1", "2", "TBD"], None, ':4: column "v" is read as text, not as numbers, because "TBD"'),
+        (["12%", "7.5%"], None, ':2: .* because "12%"'),
+        (["$5", "€6"], None, "currencies"),
+    ],
+)
+def test_a_column_of_numbers_is_never_spoiled_without_a_word(saved, cells, values, warning):
+    with pytest.warns(UserWarning, match=warning):
+        sheet = read_table(saved("a.csv", "k;v\n" + "".join(f"x;{cell}\n" for cell in cells)))
+    assert [row["v"] for row in sheet] == (values or cells)
+
+
 def test_the_rest_of_the_file_settles_a_doubtful_number(saved):
     assert read_table(saved("a.csv", "a;b\n1.234;2,5\n")).rows == [{"a": 1234, "b": 2.5}]
+    assert read_table(saved("a.csv", 'a,b\n"$1,234",x\n')).rows == [{"a": 1234, "b": "x"}]
     assert read_table(saved("a.csv", "a,b\n1.234,x\n")).rows == [{"a": 1.234, "b": "x"}]
 
 
