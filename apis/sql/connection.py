@@ -3,7 +3,8 @@
 import math
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -12,17 +13,19 @@ from typing import Any
 from sandbox import ToolError
 from sandbox.apis.sql.expansion import MAX_EXPANSION, Stored, stored
 from sandbox.apis.sql.functions import Functions
-from sandbox.apis.sql.guard import STEPS_PER_TICK, WATCHER, Guard, Mode
+from sandbox.apis.sql.guard import SHORT, STEPS_PER_TICK, WATCHER, Guard, Mode
 from sandbox.apis.sql.syntax import Statement, quote
+from sandbox.apis.sql.weights import step_weight
 
 MAX_ROWS = 200
 MAX_RESULT_CHARACTERS = 100_000
+MAX_CALL_CHARACTERS = 2_000_000
 MAX_COLUMNS = 500
-# A step costs time and memory in proportion to the values that it handles, so the budget is steps times length.
-# A run starts with short values and many steps, and starts again at the next length if it meets a longer one.
-LENGTHS = (1_000, 5_000, 25_000, 125_000)
-WORK = 3_000_000_000
-WORK_PER_BYTE = 1_000
+# A step costs time and memory in proportion to the values that it handles, so steps are weighted by length.
+# A statement starts with short values, and starts again at the next length if it meets a longer one.
+LENGTHS = (SHORT, 5_000, 25_000, 50_000, 125_000)
+STEPS = 3_000_000
+_LAST_ROWID = (1 << 63) - 1
 
 _AS = re.compile(r"\bas\b", re.IGNORECASE)
 _ONLY_STORED = re.compile(r"create\s+(view|trigger)\s", re.IGNORECASE)
@@ -56,7 +59,7 @@ class Connection:
         self.touched: dict[tuple[str, Key], None] = {}
         """The table and key of each row that the watching triggers have seen."""
         self._stored: Stored | None = None
-        self._room = 0
+        self._room = self._returned = 0
         # A cached statement would skip the authorizer, and carry its step count from one call to the next.
         self._raw = raw = sqlite3.connect(
             ":memory:", isolation_level=None, check_same_thread=False, cached_statements=0
@@ -75,7 +78,7 @@ class Connection:
         )
         raw.create_function(WATCHER, -1, partial(_note, self.touched))
         raw.set_authorizer(self.guard.authorize)
-        raw.set_progress_handler(self.guard.spend, STEPS_PER_TICK)
+        raw.set_progress_handler(self.guard.tick, STEPS_PER_TICK)
 
     def __del__(self) -> None:
         self._raw.close()
@@ -110,30 +113,17 @@ class Connection:
         size = self.own("PRAGMA page_count")[0][0] * self._page_size + sum(len(each.text) for each in statements)
         if not self._raw.in_transaction:
             self.own("BEGIN")
-        self.own("SAVEPOINT attempt")
+        self.own("SELECT 1 FROM sqlite_master LIMIT 0")  # reading the schema must not count as the statements' work
+        self.functions.start(now, draws, last_rowid)
+        self.guard.steps, self._room, self._returned = STEPS + size, MAX_EXPANSION, 0
         outcomes: list[Outcome] = []
-        for longest in LENGTHS:
-            self.own("SELECT 1 FROM sqlite_master LIMIT 0")  # reading the schema must not count as the statement's work
-            self.functions.start(now, draws, last_rowid, longest)
-            outcomes.clear()
-            unlimited = self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
-            self.guard.mode, self.guard.steps = mode, (WORK + WORK_PER_BYTE * size) // longest
-            self._room = MAX_EXPANSION
-            try:
-                outcomes.extend(map(self._execute, statements))
-                self._definitions()  # no call may leave a schema that cannot be compiled
-                return outcomes
-            except (sqlite3.Error, ValueError, OverflowError, MemoryError) as error:
-                if not isinstance(error, sqlite3.DataError | MemoryError):
-                    raise SqlError(self._cause(error), min(len(outcomes), len(statements) - 1)) from None
-            finally:
-                self.guard.mode = None
-                self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, unlimited)
-            if not self._raw.in_transaction:
-                break
-            self.own("ROLLBACK TO attempt")
-            self._stored = None
-        raise SqlError(f"a value or row would be over {LENGTHS[-1]:,} bytes", len(outcomes))
+        try:
+            for statement in statements:
+                outcomes.append(self._at_any_length(statement, mode))
+            self._definitions()  # no call may leave a schema that cannot be compiled
+        except (sqlite3.Error, ValueError, OverflowError) as error:
+            raise SqlError(self._cause(error), min(len(outcomes), len(statements) - 1)) from None
+        return outcomes
 
     def finish(self, keep: bool) -> None:
         if self._raw.in_transaction:
@@ -143,49 +133,87 @@ class Connection:
             self._stored = None
         self.guard.redefined = False
 
+    def _at_any_length(self, statement: Statement, mode: Mode) -> Outcome:
+        began = self.guard.steps, self._room, self._returned
+        random = self.functions.random.getstate() if self.functions.random else None
+        self.own("SAVEPOINT attempt")
+        for longest in LENGTHS:
+            with suppress(sqlite3.DataError, MemoryError):
+                outcome = self._execute(statement, mode, longest)
+                self.own("RELEASE attempt")
+                return outcome
+            if not self._raw.in_transaction:
+                break
+            self.own("ROLLBACK TO attempt")
+            self._stored = None
+            self.guard.steps, self._room, self._returned = began
+            self.functions.rewind(random)
+        raise ValueError(f"a value or row would be over {LENGTHS[-1]:,} bytes")
+
+    @contextmanager
+    def _guarded(self, mode: Mode, longest: int) -> Iterator[None]:
+        self.guard.mode, self.functions.longest = mode, longest
+        unlimited = self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
+        try:
+            yield
+        finally:
+            self.guard.mode = None
+            self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, unlimited)
+
     def _definitions(self) -> Stored:
         if self._stored is None:
-            mode, self.guard.mode = self.guard.mode, None
-            longest = self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1 << 30)
             rows = self.own("SELECT type, name, sql FROM main.sqlite_master WHERE sql NOT NULL AND type != 'index'")
-            self._raw.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, longest)
-            self.guard.mode = mode
             self._stored = stored(tuple(row for row in rows if row[0] != "table" or _AS.search(row[2])))
             # Reading the schema again and again is work too. The first reading is free, as forks repeat it.
             self._room -= self._stored.total * self.guard.redefined // 4
         return self._stored
 
-    def _execute(self, statement: Statement) -> Outcome:
+    def _execute(self, statement: Statement, mode: Mode, longest: int) -> Outcome:
         self.guard.next_statement()
-        if self.guard.mode == "load":
+        if mode == "load":
             self._room = MAX_EXPANSION
         if not _ONLY_STORED.match(statement.text):
             known = self._definitions()
             self._room -= known.growth(statement.text, self._room)
         if statement.verb in ("create", "alter", "drop"):
             self._stored = None
-        cursor = self._raw.cursor()
-        rows: list[dict[str, Any]] = []
-        truncated, size = False, 0
-        try:
-            cursor.execute(statement.text, statement.values)
-            names = _distinct([column[0] for column in cursor.description or ()])
-            for values in cursor:
-                row = dict(zip(names, map(plain, values), strict=True))
-                size += len(repr(row))
-                if truncated := (len(rows) == MAX_ROWS or (size > MAX_RESULT_CHARACTERS and bool(rows))):
-                    break
-                rows.append(row)
-            rowid = cursor.lastrowid
-        finally:
-            cursor.close()
-        changed = 0
-        if self.guard.mode == "write" and self.guard.wrote and statement.verb != "drop":
-            self.guard.mode = None
-            changed, self.guard.mode = self.own("SELECT changes()")[0][0], "write"
+        self.guard.weight = step_weight(statement, longest, self.own)
+        with self._guarded(mode, longest):
+            with closing(self._raw.cursor()) as cursor:
+                cursor.execute(statement.text, statement.values)
+                rows, truncated = self._fetch(cursor, longest) if cursor.description else (None, False)
+                rowid = cursor.lastrowid
+            if wrote := mode == "write" and self.guard.wrote and statement.verb != "drop":
+                self._check_rowids()
         if self.guard.inserted and rowid:
             self.functions.last_rowid = rowid
-        return Outcome(rows if names else None, truncated, changed)
+        return Outcome(rows, truncated, self.own("SELECT changes()")[0][0] if wrote else 0)
+
+    def _fetch(self, cursor: sqlite3.Cursor, longest: int) -> tuple[list[dict[str, Any]], bool]:
+        """Return the rows that fit in a result, and whether there are more."""
+        names = _distinct([column[0] for column in cursor.description])
+        rows: list[dict[str, Any]] = []
+        size = 0
+        for values in cursor:
+            # A row can hold many megabytes, which must not be spelled out only to be refused.
+            least = sum(len(value) for value in values if isinstance(value, str | bytes)) if longest > SHORT else 0
+            row = dict(zip(names, map(plain, values), strict=True)) if least <= MAX_CALL_CHARACTERS else {}
+            length = len(repr(row)) if row else least
+            size += length
+            if len(rows) == MAX_ROWS or (rows and size > MAX_RESULT_CHARACTERS):
+                return rows, True
+            self._returned += length
+            if self._returned > MAX_CALL_CHARACTERS:
+                raise ValueError(f"the result would be over {MAX_CALL_CHARACTERS:,} characters. Ask for less")
+            rows.append(row)
+        return rows, False
+
+    def _check_rowids(self) -> None:
+        """Once a table holds the last rowid, SQLite draws new ones from the machine's own random numbers."""
+        for table in sorted(self.guard.filled):
+            with suppress(sqlite3.OperationalError):  # a view, or a table without rowids
+                if self.own(f"SELECT 1 FROM main.{quote(table)} WHERE _rowid_ = {_LAST_ROWID}"):
+                    raise ValueError(f"the id {_LAST_ROWID} leaves no room for new rows in {table}. Use a smaller one")
 
     def _cause(self, error: Exception) -> str:
         if self.guard.steps < 0:

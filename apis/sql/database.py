@@ -54,6 +54,8 @@ class Database(Store):
         """None while only the connection has the latest changes."""
         self._state = state
         self._connection: Connection | None = None
+        self._undo: bytes | None = None
+        """The bytes from before the running call, if its transaction had to end early."""
 
     @classmethod
     def load(cls, name: str, data: Any, folder: Path, *parameters: Any) -> Self:
@@ -78,12 +80,18 @@ class Database(Store):
         if self._connection is None:
             self._connection = Connection(self._bytes(), len(self._start.image) + MAX_GROWTH)
         connection, state = self._connection, self._state
+        # Only COMMIT can tell whether SQLite accepts deferred foreign keys, so it runs while the call can still fail.
+        early = write and (state.schema.deferred or any("deferred" in each.text.lower() for each in statements))
+        if early and self._undo is None:
+            self._undo = self._bytes()
         try:
             if write:
                 connection.watch({name: layout.key for name, layout in state.schema.tables.items()})
             outcomes = connection.run(statements, "write" if write else "read", now, state.draws, state.last_rowid)
             if write:
                 self._record(connection)
+            if early:
+                self._keep(state)
         except sqlite3.Error as error:
             raise SqlError(str(error), -1) from None
         return outcomes
@@ -100,18 +108,16 @@ class Database(Store):
 
     def restore(self, snapshot: _State) -> None:
         self._state = snapshot
-        if self._connection:
+        if self._undo is not None:
+            self._image, self._connection, self._undo = self._undo, None, None
+        elif self._connection:
             self._connection.finish(keep=False)
 
     def commit(self, snapshot: _State) -> bool:
-        if self._connection:
-            self._connection.finish(keep=True)
+        self._undo = None
+        self._keep(snapshot)
         if self._state is snapshot:
             return False
-        self._image = None
-        if self._state.schema is not snapshot.schema:
-            self._bytes()
-            self._connection = None  # its triggers watch the old tables
         for key, change in self._state.changes.items():
             old = snapshot.changes.get(key)
             if change is not old and change.after != (old.after if old else change.before):
@@ -123,6 +129,16 @@ class Database(Store):
 
     def rows(self) -> Iterable[Mapping[str, Any]]:
         return self._start.sample
+
+    def _keep(self, before: _State) -> None:
+        if self._connection is None:
+            return
+        self._connection.finish(keep=True)
+        if self._state is not before:
+            self._image = None
+        if self._state.schema is not before.schema:
+            self._bytes()
+            self._connection = None  # its triggers watch the old tables
 
     def _bytes(self) -> bytes:
         if self._image is None:

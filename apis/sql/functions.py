@@ -41,10 +41,17 @@ class Functions:
         connection.create_function("randomblob", 1, self._blob)
         connection.create_function("last_insert_rowid", 0, lambda: self.last_rowid)
 
-    def start(self, now: datetime, draws: int, last_rowid: int, longest: int) -> None:
+    def start(self, now: datetime, draws: int, last_rowid: int) -> None:
         """Begin a run. Its random numbers depend only on the time and on how many earlier writes drew some."""
-        self.now, self.last_rowid, self.longest = now.isoformat(" ", "seconds"), last_rowid, longest
+        self.now, self.last_rowid = now.isoformat(" ", "seconds"), last_rowid
         self.random, self.seed = None, f"{self.now}/{draws}"
+
+    def rewind(self, state: tuple[Any, ...] | None) -> None:
+        """Go back to an earlier `random.getstate()`, or to before the first draw."""
+        if state and self.random:
+            self.random.setstate(state)
+        else:
+            self.random = None
 
     def close(self) -> None:
         if self._plain:

@@ -7,6 +7,8 @@ from sandbox.apis.sql.syntax import fold
 
 Mode = Literal["read", "write", "load"]
 STEPS_PER_TICK = 100
+SHORT = 1_000
+"""The bytes in a value that one step handles at the lowest cost."""
 WATCHER = "sandbox_touched"
 
 _FUNCTIONS = frozenset(
@@ -42,18 +44,26 @@ class Guard:
     def __init__(self) -> None:
         self.mode: Mode | None = None
         self.steps = 0
+        self.weight = 1
+        """How many steps on short values each of the running statement's steps counts for."""
         self.refusal = ""
         self.redefined = False
         """Whether a statement may have changed the schema."""
         self.wrote = False
         """Whether the running statement is an INSERT, UPDATE or DELETE."""
         self.inserted = False
+        self.filled: set[str] = set()
+        """The tables that it, or a trigger, may insert into."""
         self._altering = False
 
     def next_statement(self) -> None:
         self.refusal, self.wrote, self.inserted, self._altering = "", False, False, False
+        self.filled.clear()
 
-    def spend(self, steps: int = STEPS_PER_TICK) -> bool:
+    def tick(self) -> bool:
+        return self.spend(STEPS_PER_TICK * self.weight)
+
+    def spend(self, steps: int) -> bool:
         """Charge for work, and say whether the budget has run out."""
         if self.mode is None:
             return False
@@ -91,6 +101,8 @@ class Guard:
         if database != "temp" and action in _WRITES:
             self.wrote = True
             self.inserted |= action == sqlite3.SQLITE_INSERT and source is None
+            if action == sqlite3.SQLITE_INSERT:
+                self.filled.add(first)
             return f"{first} cannot be changed" if first.startswith("sqlite_") and self.mode != "load" else ""
         if database != "temp" and action in _DEFINITIONS:
             self.redefined = True

@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import sqlite3
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.resources import files
@@ -136,10 +137,12 @@ def test_the_reading_tool_cannot_write(db):
         (ENDLESS + "INSERT INTO customers (name, city) SELECT i, i FROM n", "too much work"),
         (ENDLESS + "SELECT max(hex(zeroblob(50000 + i % 2))) FROM n", "too much work"),
         ("SELECT trim(hex(zeroblob(50000)), replace(hex(zeroblob(20000)), 0, 1) || 0)", "too much work"),
+        (f"SELECT {('(b || 1)+' * 99 + '1, ') * 40}1 FROM (SELECT hex(zeroblob(60000)) AS b)", "too many expressions"),
         ("SELECT zeroblob(1e9)", "over 125,000 bytes"),
         ("SELECT randomblob(1e18)", "over 125,000 bytes"),
         ("SELECT printf('%.*c', 2000000000, 'x')", "over 125,000 bytes"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_work_and_size_are_bounded(db, sql, cause):
     assert cause in db.refused("execute_sql", sql=sql)
@@ -154,6 +157,86 @@ def test_long_values_work_and_long_results_are_cut(db):
     assert list(db.query_sql(sql=f"SELECT 1{' + 100' * 400}")["rows"][0].values()) == [40_001]
     endless = db.query_sql(sql=ENDLESS + "SELECT i FROM n")
     assert (len(endless["rows"]), endless["truncated"]) == (200, True)
+
+
+def test_a_huge_result_is_refused_before_it_is_built(db):
+    wide = f"SELECT {'b, ' * 99}b FROM (SELECT zeroblob(124000) AS b)"
+    tracemalloc.start()
+    assert "over 2,000,000 characters" in db.refused("execute_sql", sql=f"DELETE FROM tickets; {wide}; {wide}")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000_000
+    assert db.world.changes() == []
+    assert "over 2,000,000" in db.refused("execute_sql", sql="SELECT zeroblob(100000);" * 11)
+
+
+@pytest.fixture(scope="module")
+def tickets(device):
+    """A dump of 5,000 short rows and one long one."""
+    rows = "".join(f"({n}, 1, 'open', 'ticket {n}'), " for n in range(1, 5001))
+    script = f"""CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO people VALUES (1, 'Ann');
+    CREATE TABLE t (id INTEGER PRIMARY KEY, person REFERENCES people, status TEXT, body TEXT);
+    CREATE TABLE notes (ticket REFERENCES t); CREATE VIEW padded AS SELECT hex(zeroblob(30000)) || id AS a FROM t;
+    INSERT INTO t VALUES {rows} (9999, 1, 'open', 'refund {"y" * 100_000}');
+    CREATE INDEX by_status ON t (status, person, id)"""
+    return device("sql", data={"sql": {"database": {"script": script}}})
+
+
+@pytest.mark.parametrize(
+    ("sql", "result"),
+    [
+        ("SELECT count(*) AS n FROM t WHERE lower(body) LIKE '%refund%'", [{"n": 1}]),
+        ("SELECT id FROM t ORDER BY length(body) DESC, body LIMIT 1", [{"id": 9999}]),
+        ("SELECT name FROM t JOIN people p ON p.id = person WHERE body LIKE '%t%' GROUP BY 1", [{"name": "Ann"}]),
+        ("UPDATE t SET status = 'closed', body = body || '.'", 5001),
+        ("CREATE TABLE copy AS SELECT * FROM t; ALTER TABLE copy DROP status; DELETE FROM copy WHERE id > 9", 4992),
+        ("DELETE FROM t WHERE body NOT LIKE 'refund%'", 5000),
+    ],
+)
+def test_one_long_cell_does_not_make_a_pass_over_its_table_too_much_work(tickets, sql, result):
+    answer = tickets.fork().execute_sql(sql=sql)
+    assert answer.get("rows", answer["rows_changed"]) == result
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT max(upper(b.body) || a.id) FROM t a JOIN t b ON b.id = 9998 + a.person",
+        "SELECT max(upper(a.body || b.id)) FROM t a CROSS JOIN t b WHERE a.id = 9999",
+        "SELECT max((SELECT body FROM t WHERE id = 9999) || id) FROM t",
+        f"SELECT max('{'x' * 40_000}' || ({'id + ' * 20}id)) FROM t",
+        "SELECT max(a) FROM padded",
+        ENDLESS + "SELECT max(body || i) FROM t, n WHERE id = 9999",
+    ],
+    ids=range(6),
+)
+def test_meeting_a_long_value_again_at_every_row_is_too_much_work(tickets, sql):
+    assert "too much work" in tickets.fork().refused("query_sql", sql=sql)
+
+
+AUTHORS = """CREATE TABLE author (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO author VALUES (1, 'Ann');
+CREATE TABLE book (author REFERENCES author DEFERRABLE INITIALLY DEFERRED); INSERT INTO book VALUES (1);"""
+REBUILD = """CREATE TABLE new (id INTEGER PRIMARY KEY, name TEXT NOT NULL); INSERT INTO new SELECT * FROM author;
+DROP TABLE author; ALTER TABLE new RENAME TO author"""
+
+
+def test_what_a_deferred_foreign_key_refuses_at_the_commit_is_refused_and_undone(load):
+    assert "FOREIGN KEY" in load(None).refused("execute_sql", sql=AUTHORS + REBUILD)
+    db = load({"script": AUTHORS})
+    db.execute_sql(sql="INSERT INTO book VALUES (2); INSERT INTO author VALUES (2, 'Bo')")
+    before = db.world.changes()
+    assert "FOREIGN KEY" in db.refused("execute_sql", sql=REBUILD)
+    assert (db.world.changes(), value(db, "SELECT count(*) FROM author")) == (before, 2)
+    db.execute_sql(sql="ALTER TABLE author ADD born; DELETE FROM book")
+    db.execute_sql(sql="DELETE FROM author")
+    assert db.fork().select_rows(table="author") == {"rows": []}
+
+
+def test_no_new_id_comes_from_the_machines_random_numbers(load):
+    db = load({"script": "CREATE TABLE t (id INTEGER PRIMARY KEY); CREATE TABLE u (k TEXT PRIMARY KEY) WITHOUT ROWID"})
+    assert "no room" in db.refused("execute_sql", sql=f"INSERT INTO t VALUES ({2**63 - 1}), (NULL) RETURNING id")
+    db.execute_sql(sql=f"INSERT INTO u VALUES ('a'); INSERT INTO t VALUES (1); UPDATE t SET id = {2**63 - 1}")
+    assert "no room" in db.refused("insert_rows", table="t", rows=[{"id": None}])
 
 
 def test_the_database_cannot_grow_without_end(load):
@@ -190,6 +273,11 @@ def test_random_numbers_ignore_reads_and_forks_but_differ_between_writes(db):
     first = db.execute_sql(**draw)
     assert other.execute_sql(**draw) == first
     assert db.fork().execute_sql(**draw) == db.execute_sql(**draw) != first
+
+
+def test_random_numbers_do_not_depend_on_a_long_value_beside_them(db):
+    short, long = (f"SELECT random(); SELECT random() AS r, length(zeroblob({n})) > 0 AS z" for n in (1, 9000))
+    assert db.fork().execute_sql(sql=short) == db.fork().execute_sql(sql=long)
 
 
 def order(customer, product):
