@@ -29,7 +29,9 @@ from sandbox.world.store import Change
 Observation = dict[str, list[Json]]
 _SEEDS = 2**31 - 1
 _MADE_ON_USE = frozenset(("action_space", "observation_space", "spec", "_np_random", "_np_random_seed"))
-_ENGINE = frozenset(("_episodes", "_settings", "_rollout", "_next_seed", "_paid", "_by_id", "_version", "_source"))
+_ENGINE = frozenset(
+    ("_episodes", "_settings", "_rollout", "_next_seed", "_paid", "_by_id", "_by_difficulty", "_version", "_source")
+)
 
 
 class _JsonSpace(gymnasium.Space[Any]):
@@ -115,7 +117,13 @@ class ToolsEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start an episode: `options={"episode": ID}`, or else one drawn from the seed."""
+        """Start an episode that is drawn from the seed.
+
+        Args:
+            seed: Decides the episode, its noise and its faults.
+            options: For this episode only: an `episode` by its id, or a `difficulty` to draw from; and a `noise`.
+        """
+        episodes, settings = self._chosen(options) if options else (self._episodes, self._settings)
         if seed is not None:
             if not (isinstance(seed, int) and seed >= 0):
                 raise InputError(f"a seed is a Python int, 0 or more, not {seed!r}.")
@@ -127,10 +135,7 @@ class ToolsEnv(gymnasium.Env[Observation, Any]):
             seed = int.from_bytes(os.urandom(4)) % _SEEDS
         drawn = _mixed(seed)
         self._next_seed = (drawn >> 32) % _SEEDS
-        if options and (unknown := options.keys() - {"episode"}):
-            raise InputError(f'reset has one option, "episode", and was given {sorted(unknown)}.')
-        episode = self._find(options["episode"]) if options else self._episodes[drawn % len(self._episodes)]
-        rollout = self._rollout = Rollout(episode, self._settings, seed)
+        rollout = self._rollout = Rollout(episodes[drawn % len(episodes)], settings, seed)
         self._paid = 0.0
         return {"messages": rollout.opening(), "tools": rollout.tools.observed()}, self._info(rollout)
 
@@ -203,6 +208,24 @@ class ToolsEnv(gymnasium.Env[Observation, Any]):
         if self._version:
             del info["episode"]  # Gymnasium's RecordEpisodeStatistics writes there
         return info
+
+    def _chosen(self, options: dict[str, Any]) -> tuple[Sequence[Episode], Settings]:
+        if unknown := options.keys() - {"episode", "difficulty", "noise"}:
+            raise InputError(f'reset takes "episode", "difficulty" and "noise", and was given {sorted(unknown)}.')
+        settings = replace(self._settings, noise=options["noise"]) if "noise" in options else self._settings
+        if "difficulty" not in options:
+            return [self._find(options["episode"])] if "episode" in options else self._episodes, settings
+        if "episode" in options:
+            raise InputError('give reset an "episode" or a "difficulty" to draw one from, not both.')
+        from sandbox.generate.narrowing import narrowed
+
+        if (level := str(options["difficulty"])) not in self._by_difficulty:
+            self._by_difficulty[level] = narrowed(self._episodes, {"difficulty": level})
+        return self._by_difficulty[level], settings
+
+    @cached_property
+    def _by_difficulty(self) -> dict[str, Sequence[Episode]]:
+        return {}
 
     def _find(self, wanted: str | Episode) -> Episode:
         if isinstance(wanted, Episode):

@@ -58,3 +58,40 @@ def test_a_file_may_have_a_question_mark_in_its_name(tmp_path):
 def test_a_filter_that_leaves_nothing_says_why(source, cause):
     with pytest.raises(sandbox.InputError, match=cause):
         sandbox.load(source)
+
+
+def test_reset_sets_difficulty_and_noise_for_one_episode():
+    env = sandbox.make("generated/train?only=clock+notes&difficulty=easy")
+    usual = env.reset(seed=3)
+    clean, info = env.reset(seed=3, options={"difficulty": "tiny"})
+    assert info["episode"].endswith("difficulty=tiny,only=clock+notes")
+    noisy, again = env.reset(seed=3, options={"difficulty": "tiny", "noise": "heavy"})
+    assert again["episode"] == info["episode"]
+    assert len(noisy["tools"]) == len(clean["tools"]) <= 4
+    assert noisy["tools"] != clean["tools"]
+    while not env.step(env.gold())[2]:
+        pass
+    assert env.verdict().passed
+    assert env.conversation()["noise"] == "heavy"
+    assert env.reset(seed=3) == usual
+
+
+def test_reset_draws_from_the_fixed_episodes_of_a_difficulty():
+    env = sandbox.make("core")
+    drawn = {env.reset(seed=seed, options={"difficulty": "medium"})[1]["episode"] for seed in range(10)}
+    assert len(drawn) > 1
+    assert drawn <= set(ids(sandbox.load("core?difficulty=medium")))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"difficulty": "eazy"}, 'Did you mean "easy"'),
+        ({"noise": "loud"}, "noise is one of"),
+        ({"difficulty": "easy", "episode": "messages-gate-code"}, "not both"),
+        ({"level": 3}, "was given"),
+    ],
+)
+def test_a_bad_reset_option_is_named(options, cause):
+    with pytest.raises(sandbox.InputError, match=cause):
+        sandbox.make("core").reset(options=options)
