@@ -1,6 +1,7 @@
 """An episode in the making, and one template's request within it."""
 
 import copy
+import inspect
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -182,7 +183,8 @@ def _paths_in(gold: Json) -> Iterator[str]:
 
 
 def parameters(function: Callable[..., object]) -> tuple[str, ...]:
-    return function.__code__.co_varnames[: function.__code__.co_argcount]
+    taken = inspect.signature(function).parameters.values()
+    return tuple(each.name for each in taken if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
 
 
 def withheld(slot: Slot) -> Slot:

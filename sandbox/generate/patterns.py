@@ -200,7 +200,8 @@ def _two_at_once(task: PlacedRequest, another: Another, *, parallel: bool) -> No
     else:
         second.run()
         steps += second.take.steps
-        task.stage.require(not set(task.template.apps) & set(second.template.apps) - {"contacts"})
+        shared = set(task.template.apps) & set(second.template.apps) - {"contacts"}
+        task.stage.require(not shared or (len(draft.apps) == 1 and _same_either_way(steps, count, start.fork())))
         task.stage.require(not {kind for kind, _ in task.take.mentions} & {kind for kind, _ in second.take.mentions})
         user = f"{sentence(task.words())} {_say(task, '(Also,|And|Oh and|Plus,)')} {continued(second.words())}"
     task.stage.require(steps[count:] and (answer is None or second.answer is None))
@@ -211,6 +212,12 @@ def _two_at_once(task: PlacedRequest, another: Another, *, parallel: bool) -> No
     reply = "" if task.answer is None else (second if answer is None else task).request.reply
     task.request = replace(task.request, reply=reply, counts=[*task.request.counts, *second.request.counts])
     task.close(user)
+
+
+def _same_either_way(steps: Sequence[GoldEntry], count: int, start: LiveWorld) -> bool:
+    """Say whether two requests to one app see the same if the second is done first."""
+    turned = [*steps[count:], *steps[:count]]
+    return all(start.call(step.made.tool, step.made.arguments) == step.made for step in turned)
 
 
 def _side_by_side(first: Sequence[GoldEntry], second: Sequence[GoldEntry], start: LiveWorld) -> list[GoldEntry]:

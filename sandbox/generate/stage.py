@@ -69,7 +69,11 @@ class Stage:
 
     def peek(self, tool: str, /, **arguments: object) -> Json:
         """Return what a call would give, without making it."""
-        return self._take.live.fork().call(tool, plain(arguments)).result
+        return self.attempt(tool, **arguments).result
+
+    def attempt(self, tool: str, /, **arguments: object) -> RanCall:
+        """Return how a call would go, without making it: its `result`, and whether it `failed` or `wrote`."""
+        return self._take.live.fork().call(tool, plain(arguments))
 
     def plant(self, table: str, /, **fields: object) -> dict[str, Json]:
         """Add a row to `app.table` in the starting world and return it with its id, or set fields of a `Single`."""
