@@ -226,7 +226,9 @@ class Rollout:
         trace.taken += 1
         messages = _responses(trace.steps[-1], ids)
         if trace.spent > self._budget or self._referee.halts(trace):
-            self._close_turn(truncated=True)
+            if (skipped := self._referee.skip_turns(trace)) is not None:
+                self.turns = [*self.turns[: index + 1], *self.turns[index + 1 + skipped :]]
+            return self._close_turn(truncated=skipped is None) or messages
         elif self.settings.reward == "progress":
             self._partial = self._referee.partial(trace, self.world)
         return messages

@@ -53,6 +53,10 @@ class Referee(ABC):
         """Say whether the step just executed truncates the episode for a reason other than the budget."""
         return False
 
+    def skip_turns(self, trace: Trace) -> int | None:
+        """After a halt, return how many turns to drop so that the episode goes on with a new conversation."""
+        return None
+
     def hear(self, text: str, trace: Trace) -> Answer | None:
         """Return what the episode's user says to a reply without calls, or None if that reply ends the turn."""
         return None

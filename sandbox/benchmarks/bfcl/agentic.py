@@ -86,10 +86,7 @@ class _AgenticReferee(steps.StepReferee):
         self._episode = episode
         self._first_question = len(episode.turns("")) - len(episode.questions)
         self._memory: Frozen | None = None
-        self._stopped = False
-
-    def read(self, action: object, tools: Toolset) -> Reply:
-        return Reply() if self._stopped else super().read(action, tools)
+        self._skipped = 0
 
     def brief(self, turn: Turn, world: World) -> Turn:
         if not self._episode.scenario:
@@ -99,9 +96,14 @@ class _AgenticReferee(steps.StepReferee):
         return replace(turn, messages=(system | {"content": system["content"].replace(_MEMORY_SLOT, memory)}, *rest))
 
     def halts(self, trace: Trace) -> bool:
-        # The step limit costs one turn, and later conversations go on. So the next action only ends that turn.
-        self._stopped = trace.taken > steps.STEP_LIMIT
-        return False
+        return trace.taken > steps.STEP_LIMIT
+
+    def skip_turns(self, trace: Trace) -> int:
+        """At the step limit BFCL drops the rest of that conversation, and keeps what was stored."""
+        later = self._episode.turns("")[trace.turn + self._skipped + 1 :]
+        count = next((index for index, turn in enumerate(later) if turn.new_conversation), 0)
+        self._skipped += count
+        return count
 
     def run(self, call: Call, turn: Turn, world: World) -> Result:
         if self._episode.searches:
@@ -111,15 +113,14 @@ class _AgenticReferee(steps.StepReferee):
         return execute(call, world)
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        episode, asked = self._episode, trace.turn - self._first_question
-        self._stopped = False
+        episode, asked = self._episode, trace.turn + self._skipped - self._first_question
         if len(episode.questions) > 1 and asked >= -1:  # each question starts from what the conversations left
             store = running(world, episode.backend)
             self._memory = self._memory or store.snapshot()
             store.restore(self._memory)
         if asked < 0:
             return TurnVerdict(needs_calls=False, detail={"questions": len(episode.questions)})
-        question, words = episode.questions[asked], trace.steps[-1].reply.text
+        question, words = episode.questions[asked], "" if self.halts(trace) else trace.steps[-1].reply.text
         detail = {"question": question.id, "offline": episode.searches and not isinstance(self, _Replaying)}
         if _holds(words, question.answers):
             return TurnVerdict(detail=detail)

@@ -8,6 +8,7 @@ import sandbox
 from sandbox.benchmarks import Options, bfcl
 from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
+from sandbox.runs.score import score_files
 
 pytestmark = pytest.mark.usefixtures("bfcl_wheel")
 
@@ -63,11 +64,41 @@ def test_a_summary_cannot_grow_without_end(start, call):
     assert len(json.loads(call(env, "memory_retrieve"))["memory_content"]) == 9_000
 
 
-def test_the_step_limit_costs_a_conversation_one_turn(start, call):
-    env = start(first("memory_rec_sum").id)
-    turns = [env.step({"name": "memory_append", "arguments": {"text": "a"}})[4]["turn"] for _ in range(22)]
-    assert turns == [1] * 21 + [2]
+APPEND = {"role": "assistant", "tool_calls": [{"function": {"name": "memory_append", "arguments": '{"text": "a"}'}}]}
+
+
+def test_the_21st_step_drops_the_rest_of_a_conversation_and_keeps_the_memory(start, call, follow):
+    episode = first("memory_rec_sum")
+    turns = episode.turns("official")
+    second = next(index for index, turn in enumerate(turns) if index and turn.new_conversation)
+    env = start(episode.id)
+    steps = [env.step(APPEND) for _ in range(21)]
+    assert [step[4]["new_conversation"] for step in steps] == [False] * 20 + [True]
+    assert steps[-1][0]["messages"][1:] == list(turns[second].messages[1:])
+    env = pickle.loads(pickle.dumps(env)).fork()
     assert json.loads(call(env, "memory_retrieve"))["memory_content"] == "a" * 21
+    to_question(env)
+    assert follow(env).passed
+    assert turns[1].messages[0] not in env.conversation()["messages"]
+
+
+def test_a_scenario_that_met_the_step_limit_is_scored_and_exported_question_by_question(tmp_path):
+    episode = sandbox.load("bfcl/memory_rec_sum/scenarios")[0]
+    rollout = Rollout(episode)
+    for left in (len(rollout.turns) - 1, 31, 2):  # in the first conversation, at the end of the last, in a question
+        while len(rollout.turns) - rollout.trace.turn > left:
+            rollout.step(rollout.gold())
+        for _ in range(21):
+            rollout.step(APPEND | {"content": rollout.turn.gold[0]})
+    verdict = rollout.follow_gold().verdict()
+    assert [(each.turn, each.kind) for each in verdict.failures] == [
+        (len(rollout.turns) - 1, "agentic:no_last_message")
+    ]
+    results, _ = bfcl.export([rollout.conversation()], [verdict], tmp_path, "model")
+    again = bfcl.score(sandbox.load("bfcl/memory_rec_sum"), [results], Settings(), Options()).verdicts
+    assert [each.passed for each in again] == [True] * 28 + [False, True]
+    (tmp_path / "log.jsonl").write_text(json.dumps(rollout.conversation()))
+    assert score_files([episode], [tmp_path / "log.jsonl"], {}, Options()).outcomes[0].verdict == verdict
 
 
 def test_a_scenarios_questions_start_from_the_same_memory_and_count_one_by_one():
