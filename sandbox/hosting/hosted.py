@@ -24,13 +24,21 @@ from sandbox.world.tool import Tool
 class Instance(Store):
     """A hosted object. Forks share it, and a call works on a copy, so the state before is never touched."""
 
+    data: Json = None
+    """What the world gave it to start from."""
+
     def __init__(self, app: type["Hosted"], start: Any) -> None:
         self._app = app
         self._start = self.current = start
 
     @classmethod
     def load(cls, name: str, data: Json, folder: Path, *parameters: Any) -> Self:
-        return cls(parameters[0], parameters[0].create({} if data is None else copy.deepcopy(data)))
+        store = cls(parameters[0], parameters[0].create({} if data is None else copy.deepcopy(data)))
+        store.data = data
+        return store
+
+    def contents(self) -> object:
+        return self.data  # the object itself may hold a fresh id or the time at which it was built
 
     def fork(self) -> Self:
         return copy.copy(self)

@@ -25,7 +25,6 @@ _REMEDY = "Use processes, or pass threads=True to host() if the other threads us
 class LateInstance(Instance):
     """An object that is built by the first call, because only a running world has files and a time."""
 
-    data: Json
     setup: tuple[Tree, Tree] = ({}, {})
     """The disk before and after the constructor, until a call that writes takes the difference into the world."""
 

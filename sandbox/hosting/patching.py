@@ -26,6 +26,7 @@ from pyfakefs.fake_filesystem import FakeFilesystem
 from pyfakefs.fake_filesystem_unittest import Patcher
 
 from sandbox.errors import InputError
+from sandbox.hosting.bystanders import BYSTANDERS
 
 TEMP = "/tmp"
 TZDATA = str(resources.files("tzdata"))
@@ -59,7 +60,8 @@ _thread = _ThisThread()
 @contextmanager
 def exclusively(who: str, remedy: str, *, threads: bool = False) -> Iterator[None]:
     """Take the one turn at patching. Refuse if another thread would meet the patches, unless `threads` allows it."""
-    others = [each.name for each in threading.enumerate() if not each.daemon and each is not threading.current_thread()]
+    running = [each for each in threading.enumerate() if not each.daemon and each not in BYSTANDERS]
+    others = [each.name for each in running if each is not threading.current_thread()]
     if others and not threads:
         cause = f"{who} patches the whole process, and other threads are running ({', '.join(others[:5])})."
         raise InputError(f"{cause} {remedy}")

@@ -1,14 +1,11 @@
 """What a run needs of an agent, and the two that need no endpoint: gold, and a Python callable."""
 
 import asyncio
-import importlib
 import inspect
 import os
-import re
-import sys
 import threading
-import traceback
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -16,15 +13,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from sandbox.calls import Json, Message
-from sandbox.errors import InputError, suggest
-from sandbox.hosting.plugins import load_plugin
+from sandbox.calls import Json
+from sandbox.errors import InputError
+from sandbox.hosting.named import imported, located_error
+from sandbox.models.completion import Outage, Tokens, redacted
 from sandbox.rollout import Rollout
-from sandbox.runs.chat import for_prompting
-from sandbox.runs.record import Outage, Tokens
-
-_SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_LONGEST_MESSAGE = 500
+from sandbox.runs.agent_code import SECRET_NAME, code_digest
+from sandbox.runs.chat import chat_of, for_prompting, with_system
+from sandbox.runs.stepper import settle
 
 
 class AgentReply(NamedTuple):
@@ -33,6 +29,8 @@ class AgentReply(NamedTuple):
     action: object = None
     tokens: Tokens = Tokens()
     outage: Outage | None = None
+    retries: int = 0
+    seconds: float | None = None
 
 
 Ask = Callable[[Rollout, int], Awaitable[AgentReply]]
@@ -51,19 +49,6 @@ class Agent(Protocol):
 
     def opened(self) -> AbstractAsyncContextManager[Ask]:
         """Get ready to answer, many times at once, in this process. Code is imported at the call, not on entering."""
-
-
-def chat_of(rollout: Rollout, start: int) -> list[Message]:
-    return [message for turn, message in rollout.transcript() if turn >= start]
-
-
-def redacted(text: str, secrets: Iterable[str]) -> str:
-    """Return a short message that is safe to store and print."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-    for secret in sorted(secrets, key=len, reverse=True):
-        # A placeholder such as "x" is hidden only as a whole word, or the message could not be read.
-        text = re.sub(re.escape(secret) if len(secret) > 7 else rf"\b{re.escape(secret)}\b", "[hidden]", text)
-    return " ".join(text.split())[:_LONGEST_MESSAGE]
 
 
 @dataclass(frozen=True)
@@ -88,6 +73,7 @@ class PythonAgent:
     source: str | Callable[..., object]
     prompting: bool = False
     timeout: float | None = None
+    system: str = ""
     folder: Path = field(default_factory=Path.cwd)
 
     @property
@@ -99,74 +85,52 @@ class PythonAgent:
 
     @property
     def settings(self) -> Mapping[str, Json]:
-        return {"agent": self.name}
+        system = {"system": self.system} if self.system else {}
+        return {"agent": self.name, "agent_code": code_digest(self._function()), **system}
 
     def opened(self) -> AbstractAsyncContextManager[Ask]:
-        function = _imported(self.source, self.folder) if isinstance(self.source, str) else self.source
+        function = self._function()
         is_async = inspect.iscoroutinefunction(function)
         return nullcontext(partial(self._ask, _with_two_parameters(function, self.name), is_async))
 
+    def _function(self) -> Any:
+        return imported(self.source, "agent", self.folder) if isinstance(self.source, str) else self.source
+
     async def _ask(self, function: Callable[..., object], is_async: bool, rollout: Rollout, start: int) -> AgentReply:
-        messages, tools = chat_of(rollout, start), rollout.tools.copy()
+        messages, tools = with_system(chat_of(rollout, start), self.system), rollout.tools.copy()
         if self.prompting:
             messages, tools = for_prompting(messages, tools), []
-        limit = asyncio.timeout(self.timeout)
+        # In a task of its own, so that the agent's being cancelled can be told from the run's being stopped.
+        task = asyncio.create_task(_answered(partial(function, messages, tools), is_async))
         try:
-            async with limit:
-                call = partial(function, messages, tools)
-                action = call() if is_async else await _in_a_thread(call)
-                return AgentReply(await action if inspect.isawaitable(action) else action)
-        except Exception as error:
-            if limit.expired():
-                return AgentReply(outage=Outage("timeout", f"the agent gave no action in {self.timeout:g} s"))
-            secrets = [value for name, value in os.environ.items() if value and _SECRET_NAME.search(name)]
-            return AgentReply(outage=Outage("agent_error", redacted(_located(error), secrets)))
+            done, _ = await asyncio.wait([task], timeout=self.timeout)
+        finally:
+            task.cancel()
+        if not done:
+            return AgentReply(outage=Outage("timeout", f"the agent gave no action in {self.timeout:g} s"))
+        return (
+            AgentReply(outage=Outage("agent_error", "the agent was cancelled")) if task.cancelled() else task.result()
+        )
+
+
+async def _answered(call: Callable[[], object], is_async: bool) -> AgentReply:
+    began = time.perf_counter()
+    try:
+        action = call() if is_async else await _in_a_thread(call)
+        action = await action if inspect.isawaitable(action) else action
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        secrets = [value for name, value in os.environ.items() if value and SECRET_NAME.search(name)]
+        return AgentReply(outage=Outage("agent_error", redacted(located_error(error), secrets)))
+    return AgentReply(action, seconds=time.perf_counter() - began)
 
 
 def _in_a_thread(call: Callable[[], object]) -> Awaitable[object]:
     """Unlike an executor's thread, this one does not hold up Ctrl-C until the agent returns."""
     future: Future[object] = Future()
-
-    def work() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(call())
-            except StopIteration as error:  # a future that holds this one never wakes its waiter
-                future.set_exception(RuntimeError(repr(error)).with_traceback(error.__traceback__))
-            except BaseException as error:
-                future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=settle, args=(future, call), daemon=True).start()
     return asyncio.wrap_future(future)
-
-
-def _located(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} (at {Path(frame.filename).name}:{frame.lineno})"
-
-
-def _imported(source: str, folder: Path) -> Any:
-    place, _, name = source.rpartition(":")
-    if not (place and name):
-        raise InputError(f'an agent is gold, MODULE:NAME or FILE.py:NAME, not "{source}".')
-    if place.endswith(".py"):
-        if not (folder / place).is_file():
-            raise InputError(f"{place}: there is no such file in {folder}.")
-        found: Any = load_plugin(folder / place)
-    else:
-        if str(folder) not in sys.path:
-            sys.path.insert(0, str(folder))
-        try:
-            found = importlib.import_module(place)
-        except Exception as error:
-            missing = isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}.")
-            cause = f"there is no such module, installed or in {folder}" if missing else _located(error)
-            raise InputError(f'the agent\'s module "{place}" cannot be imported: {cause}.') from error
-    for part in name.split("."):
-        if not hasattr(found, part):
-            raise InputError(f'{place} has no "{name}".{suggest(part, dir(found))}')
-        found = getattr(found, part)
-    return found
 
 
 def _with_two_parameters(function: Any, name: str) -> Callable[..., object]:

@@ -1,9 +1,11 @@
-"""A rollout's chat as an endpoint takes it, for function calling or for prompting."""
+"""A rollout's chat as an agent is given it."""
 
 import json
 from collections.abc import Mapping, Sequence
 
 from sandbox.calls import Json, Message
+from sandbox.models.history import SENT, add_result
+from sandbox.rollout import Rollout
 
 _HOW_TO_CALL = (
     "To use a tool, reply with one line for each call, and then wait for the results:\n"
@@ -12,20 +14,17 @@ _HOW_TO_CALL = (
 )
 
 
-def for_function_calling(chat: Sequence[Message]) -> list[Message]:
-    """Return a chat that strict servers accept, so that a model's broken call is not taken for their failure."""
-    messages: list[Message] = []
-    asked: set[str] = set()
-    for message in chat:
-        if message["role"] == "assistant":
-            calls = message.get("tool_calls") or ()
-            asked = {call.get("id") for call in calls}
-            messages.append(message | {"tool_calls": list(map(_readable, calls))} if calls else message)
-        elif message["role"] == "tool" and message.get("tool_call_id") not in asked:
-            _add_as_user(messages, _result(message))  # the call was written as text, so it has no id to answer
-        else:
-            messages.append(message)
-    return messages
+def chat_of(rollout: Rollout, start: int) -> list[Message]:
+    return [message for turn, message in rollout.transcript() if turn >= start]
+
+
+def with_system(chat: list[Message], text: str) -> list[Message]:
+    """Add to the system message. The episode's own stays, since it holds the date and the rules that are graded."""
+    if not text:
+        return chat
+    if chat and chat[0]["role"] == "system":
+        return [chat[0] | {"content": f"{chat[0]['content']}\n\n{text}"}, *chat[1:]]
+    return [{"role": "system", "content": text}, *chat]
 
 
 def for_prompting(chat: Sequence[Message], tools: Sequence[Mapping[str, Json]]) -> list[Message]:
@@ -33,39 +32,17 @@ def for_prompting(chat: Sequence[Message], tools: Sequence[Mapping[str, Json]]) 
     messages: list[Message] = []
     for message in chat:
         if message["role"] == "tool":
-            _add_as_user(messages, _result(message))
+            add_result(messages, message)
         else:
             lines = [message.get("content"), *map(_written, message.get("tool_calls") or ())]
-            messages.append({"role": message["role"], "content": "\n".join(filter(None, lines))})
-    if tools:
-        listed = "\n".join(json.dumps(tool["function"], ensure_ascii=False) for tool in tools)
-        system = [messages.pop(0)["content"]] if messages and messages[0]["role"] == "system" else []
-        parts = [*system, f"These are the tools:\n{listed}", _HOW_TO_CALL]
-        messages.insert(0, {"role": "system", "content": "\n\n".join(parts)})
-    return messages
-
-
-def _readable(call: Message) -> Message:
-    text = call["function"]["arguments"]
-    try:
-        if isinstance(json.loads(text), dict):
-            return call
-    except (ValueError, TypeError, RecursionError):
-        pass
-    return call | {"function": call["function"] | {"arguments": json.dumps({"unreadable": text})}}
+            sent = {SENT: message[SENT]} if SENT in message else {}
+            messages.append({"role": message["role"], "content": "\n".join(filter(None, lines)), **sent})
+    if not tools:
+        return messages
+    listed = "\n".join(json.dumps(tool["function"], ensure_ascii=False) for tool in tools)
+    return with_system(messages, f"These are the tools:\n{listed}\n\n{_HOW_TO_CALL}")
 
 
 def _written(call: Message) -> str:
     function = call["function"]
     return f'<tool_call>{{"name": {json.dumps(function["name"])}, "arguments": {function["arguments"]}}}</tool_call>'
-
-
-def _result(message: Message) -> str:
-    return f"<tool_response>{message['content']}</tool_response>"
-
-
-def _add_as_user(messages: list[Message], text: str) -> None:
-    """Many chat templates want the roles to alternate, so the results of one step share a message."""
-    if messages and messages[-1]["role"] == "user":
-        text = f"{messages.pop()['content']}\n{text}"
-    messages.append({"role": "user", "content": text})

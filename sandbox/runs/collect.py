@@ -13,8 +13,9 @@ from pickle import PicklingError
 from queue import Empty, Queue
 
 from sandbox.errors import InputError
+from sandbox.hosting.bystanders import standing_by
 from sandbox.runs.player import Player, Task
-from sandbox.runs.processes import Processes, Spread
+from sandbox.runs.processes import MOST_WORKERS, Processes, Spread
 from sandbox.runs.record import Record
 
 Keep = Callable[[Sequence[Record]], None]
@@ -30,11 +31,12 @@ def gather(player: Player, tasks: Sequence[Task], spread: Spread, keep: Keep) ->
         batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         for records in spread(_Batches(player, batches), len(batches)):
             keep(records)
-    elif (workers := min(spread.workers, len(tasks))) > 1:
+    elif (workers := min(spread.workers, len(tasks), MOST_WORKERS)) > 1:
         _kept(partial(_in_processes, player, [tasks[at::workers] for at in range(workers)], spread), keep)
     else:
         player.agent.opened()  # some modules can be imported only in the main thread
-        _kept(lambda send, stop: player.play(tasks, send, stop.is_set), keep)
+        with standing_by():
+            _kept(lambda send, stop: player.play(tasks, send, stop.is_set), keep)
 
 
 def _kept(play: Callable[[Send, threading.Event], None], keep: Keep) -> None:

@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from pathlib import Path
+from statistics import fmean
 
 from sandbox.calls import Json
 from sandbox.checks.verdict import Verdict
@@ -15,16 +17,16 @@ from sandbox.errors import InputError
 from sandbox.rollout import Settings
 from sandbox.runs.agents import Agent
 from sandbox.runs.collect import gather
-from sandbox.runs.fingerprint import digest, fingerprint
+from sandbox.runs.fingerprint import digest, fingerprint, unchanged
 from sandbox.runs.metrics import metrics_of
-from sandbox.runs.player import Player, Task
+from sandbox.runs.player import TOOL_TIMEOUT, Player, Task
 from sandbox.runs.processes import Spread
 from sandbox.runs.record import Header, Record
 from sandbox.runs.store import RunWriter, read_records, writing
 from sandbox.runs.trials import trial_figures
 
 _MOST_OUTAGES_IN_A_ROW = 20
-_SIGNS_OF_LIFE = ("cut_off", "context_overflow", "filtered")
+_SIGNS_OF_LIFE = ("cut_off", "context_overflow", "filtered", "tool_timeout")
 Advance = Callable[[str], None]
 
 
@@ -89,12 +91,26 @@ def run_figures(records: Sequence[Record]) -> dict[str, Json]:
     return figures | {
         "prompt_tokens": sum(record.tokens.prompt for record in records),
         "completion_tokens": sum(record.tokens.completion for record in records),
+        "retries": sum(record.retries for record in records),
+        **_latency(sorted(seconds for record in records for seconds in record.latencies)),
         "trials": trial_figures(records),
     }
 
 
+def _latency(ordered: Sequence[float]) -> dict[str, Json]:
+    if not ordered:
+        return {}
+    ranks = {name: ordered[ceil(share * len(ordered)) - 1] for name, share in (("p50", 0.5), ("p95", 0.95), ("max", 1))}
+    return {"latency": {"requests": len(ordered), "mean": fmean(ordered), **ranks}}
+
+
 def carry_out(
-    plan: Plan, out: Path | None, concurrency: int, spread: Spread, advance: Advance = lambda status: None
+    plan: Plan,
+    out: Path | None,
+    concurrency: int,
+    spread: Spread,
+    advance: Advance = lambda status: None,
+    tool_timeout: float = TOOL_TIMEOUT,
 ) -> list[Record]:
     """Play whatever `out` does not hold yet, and return every record in order, without its conversation."""
     with writing(out, plan.header()) if out else nullcontext() as store:
@@ -102,7 +118,7 @@ def carry_out(
         if out:
             ledger.resume(plan, out)
         if tasks := ledger.tasks(plan):
-            player = Player(plan.episodes, plan.agent, plan.seed, concurrency, stored=out is not None)
+            player = Player(plan.episodes, plan.agent, plan.seed, concurrency, out is not None, tool_timeout)
             gather(player, tasks, spread, ledger.keep)
     return [
         ledger.records[position, level.noise, trial]
@@ -130,7 +146,7 @@ class _Ledger:
                 episode = plan.episodes[position]
                 mark = fingerprint(episode, plan.levels[0].rules)
                 episode.release()
-            if record.fingerprint != mark:
+            if not unchanged(record.fingerprint, mark):
                 cause = f'the episode "{record.outcome.verdict.episode}", its world or its tools have changed'
                 raise InputError(f"{path}: {cause} since this run began. Name another file.")
             self._note(record)
@@ -160,9 +176,8 @@ class _Ledger:
         self.records[_key(record)] = replace(record, transcript=(), gold=(), tools=())
         self._passed += record.outcome.verdict.passed
         self._outages += bool(record.outage)
-        self._advance(
-            f"{self._passed / len(self.records):.0%} passed" + f", {self._outages} outages" * bool(self._outages)
-        )
+        outages = f", {self._outages} outages" if self._outages else ""
+        self._advance(f"{self._passed / len(self.records):.0%} passed{outages}")
 
 
 def _key(record: Record) -> tuple[int, str, int]:

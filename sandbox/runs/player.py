@@ -3,16 +3,27 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from sandbox.episode.base import Episode
+from sandbox.episode.scripted import ScriptedEpisode
+from sandbox.hosting.bystanders import stand_by, standing_by
+from sandbox.hosting.patched import Patched
+from sandbox.models.completion import Outage, Tokens
 from sandbox.rollout import Rollout, Settings
-from sandbox.runs.agents import Agent, Ask
+from sandbox.runs.agents import Agent, AgentReply, Ask, PythonAgent
 from sandbox.runs.fingerprint import fingerprint
-from sandbox.runs.record import Record, Tokens, interrupted, record_of
+from sandbox.runs.record import Record, interrupted, record_of
+from sandbox.runs.stepper import Stepper, StuckTool
+from sandbox.world.world import with_needs
 
-_STOP_CHECK = 0.05
+TOOL_TIMEOUT = 60.0
+_STOP_CHECK = _USUAL_STEP = 0.05
 
 
 class Task(NamedTuple):
@@ -23,6 +34,14 @@ class Task(NamedTuple):
     """Each with its trial."""
 
 
+class _Ready(NamedTuple):
+    position: int
+    episode: Episode
+    fingerprint: str
+    settings: Settings
+    trial: int
+
+
 @dataclass(frozen=True)
 class Player:
     episodes: Sequence[Episode]
@@ -31,53 +50,93 @@ class Player:
     concurrency: int = 1
     stored: bool = False
     """Whether records need their episode's fingerprint."""
+    tool_timeout: float = TOOL_TIMEOUT
 
     def play(self, tasks: Sequence[Task], send: Callable[[Record], None], stopped: Callable[[], bool]) -> None:
         """Send each record as its rollout ends. Once `stopped`, those under way are given up."""
         self.agent.opened()  # someone's module may start an event loop of its own as it is imported
         try:
-            asyncio.run(self._play(tasks, send, stopped))
+            with standing_by():
+                asyncio.run(self._play(tasks, send, stopped))
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from group.exceptions[0].__cause__
 
     async def _play(self, tasks: Sequence[Task], send: Callable[[Record], None], stopped: Callable[[], bool]) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(initializer=stand_by))  # looks up hosts
         left = Counter({task.position: len(task.rollouts) for task in tasks})
-        waiting = self._started(tasks)
 
-        async def lane(ask: Ask) -> None:
-            for position, trial, mark, rollout in waiting:
-                send(replace(await _played(rollout, ask), position=position, trial=trial, fingerprint=mark))
-                left[position] -= 1
-                if not left[position]:
-                    rollout.episode.release()
+        async def lane(waiting: Iterator[_Ready], halt: float) -> None:
+            while not stopped() and (ready := await stepper.do(partial(next, waiting, None), halt=inf)):
+                if halt < inf and _may_wait(ready):
+                    with closing(Stepper(self.tool_timeout)) as own:
+                        record = await self._played(ready, ask, own, 0)
+                else:
+                    record = await self._played(ready, ask, stepper, halt)
+                send(replace(record, position=ready.position, trial=ready.trial, fingerprint=ready.fingerprint))
+                left[ready.position] -= 1
+                if not left[ready.position]:
+                    ready.episode.release()
                 await asyncio.sleep(0)  # an agent that never waits would otherwise never be stopped
-                if stopped():
-                    return
 
-        async with self.agent.opened() as ask, asyncio.TaskGroup() as group:
-            lanes = {group.create_task(lane(ask)) for _ in range(min(self.concurrency, left.total()))}
-            while lanes and not stopped():
-                _, lanes = await asyncio.wait(lanes, timeout=_STOP_CHECK)
-            for each in lanes:
-                each.cancel()
+        async def in_lanes(count: int, waiting: Iterator[_Ready], halt: float) -> None:
+            async with asyncio.TaskGroup() as group:
+                lanes = {group.create_task(lane(waiting, halt)) for _ in range(min(count, left.total()))}
+                while lanes and not stopped():
+                    _, lanes = await asyncio.wait(lanes, timeout=_STOP_CHECK)
+                for each in lanes:
+                    each.cancel()
 
-    def _started(self, tasks: Sequence[Task]) -> Iterator[tuple[int, int, str, Rollout]]:
-        for position, rollouts in tasks:
-            episode = self.episodes[position]
-            mark = fingerprint(episode, rollouts[0][0].rules) if self.stored else ""
-            for settings, trial in rollouts:
-                yield position, trial, mark, Rollout(episode, settings, self.seed)
+        # An app that patches the disk or the clock does so for every thread. So those episodes come last: the event
+        # loop stands still for their steps, and someone's own agent is never at work during one.
+        patching: list[Task] = []
+        with closing(Stepper(self.tool_timeout)) as stepper:
+            async with self.agent.opened() as ask:
+                await in_lanes(self.concurrency, self._readied(tasks, patching), _USUAL_STEP)
+                count = 1 if isinstance(self.agent, PythonAgent) else self.concurrency
+                await in_lanes(count, self._readied(patching, None), inf)
+
+    def _readied(self, tasks: Sequence[Task], patching: list[Task] | None) -> Iterator[_Ready]:
+        for task in tasks:
+            episode, rules = self.episodes[task.position], task.rollouts[0][0].rules
+            if patching is not None and _patches(episode):
+                patching.append(task)
+                continue
+            episode.turns(rules)  # gold is replayed once, and not by each rollout that starts at the same time
+            mark = fingerprint(episode, rules) if self.stored else ""
+            yield from (_Ready(task.position, episode, mark, *each) for each in task.rollouts)
+
+    async def _played(self, ready: _Ready, ask: Ask, stepper: Stepper, halt: float) -> Record:
+        rollout = await stepper.do(partial(Rollout, ready.episode, ready.settings, self.seed), halt=halt)
+        replies: list[AgentReply] = []
+        start, outage = 0, None
+        while not (rollout.done or outage):
+            if rollout.fresh:
+                start = rollout.trace.turn
+            replies.append(await ask(rollout, start))
+            if outage := replies[-1].outage:
+                break
+            try:
+                await stepper.do(partial(rollout.step, replies[-1].action), halt=halt)
+            except StuckTool as stuck:
+                if halt == inf and not stuck.ended:  # its patches are still in place
+                    raise
+                outage = Outage("tool_timeout", str(stuck))
+        record = replace(
+            record_of(rollout),
+            tokens=Tokens(*map(sum, zip(*(reply.tokens for reply in replies), strict=True))),
+            retries=sum(reply.retries for reply in replies),
+            latencies=[round(reply.seconds, 4) for reply in replies if reply.seconds is not None],
+            outage=outage,
+        )
+        return replace(record, outcome=interrupted(record.outcome, outage)) if outage else record
 
 
-async def _played(rollout: Rollout, ask: Ask) -> Record:
-    start = prompt = completion = 0
-    outage = None
-    while not (rollout.done or outage):
-        if rollout.fresh:
-            start = rollout.trace.turn
-        action, tokens, outage = await ask(rollout, start)
-        prompt, completion = prompt + tokens.prompt, completion + tokens.completion
-        if not outage:
-            rollout.step(action)
-    record = replace(record_of(rollout), tokens=Tokens(prompt, completion), outage=outage)
-    return replace(record, outcome=interrupted(record.outcome, outage)) if outage else record
+def _may_wait(ready: _Ready) -> bool:
+    """Say whether a step may wait for a model, as a judge or a user."""
+    checks = (*ready.episode.checks, *ready.settings.checks)
+    return ready.settings.user is not None or any(check.asks for check in checks)
+
+
+def _patches(episode: Episode) -> bool:
+    apps = with_needs(episode.apps()).values() if isinstance(episode, ScriptedEpisode) else ()
+    return any(issubclass(app, Patched) for app in apps)

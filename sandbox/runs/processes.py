@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
+MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # Windows can wait on no more
 _job: Callable[[int], Any]  # set once in each worker process, so that chunks need not carry it
 
 
@@ -25,7 +27,7 @@ class Processes:
         if self.workers == 1 or count < 2:
             yield from map(job, range(count))
             return
-        pool = ProcessPoolExecutor(min(self.workers, count), initializer=_receive, initargs=(job,))
+        pool = ProcessPoolExecutor(min(self.workers, count, MOST_WORKERS), initializer=_receive, initargs=(job,))
         try:
             yield from pool.map(_run, range(count), chunksize=max(1, min(64, count // (8 * self.workers))))
         finally:

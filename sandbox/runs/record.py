@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from sandbox.calls import Json, Message
 from sandbox.checks.verdict import Failure
 from sandbox.conversation import Said, conversation_record
 from sandbox.episode.base import GoldStep
+from sandbox.models.completion import Outage as Outage
+from sandbox.models.completion import Tokens as Tokens
 from sandbox.outcome import Outcome, outcome_of
 from sandbox.rollout import Rollout
 
@@ -22,21 +23,6 @@ class Header:
     """Flat, under the names of the flags, such as `episodes`, `model`, `noise` (a list), `rules` and `trials`."""
     planned: int
     """How many records the finished run has: episodes × noise levels × trials."""
-
-
-class Tokens(NamedTuple):
-    """As the endpoint counted them."""
-
-    prompt: int = 0
-    completion: int = 0
-
-
-class Outage(NamedTuple):
-    """An endpoint's failure. It ended the rollout, and is not the model's mistake."""
-
-    kind: str
-    """Such as `rate_limit`, `timeout`, `context_overflow` or `cut_off`. docs/running.md lists them."""
-    message: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +48,10 @@ class Record:
     fingerprint: str = ""
     """Of the episode as it was then."""
     said: Said = field(default_factory=Said)
+    retries: int = 0
+    """How many requests were sent again."""
+    latencies: Sequence[float] = field(default=(), compare=False)
+    """The seconds that each of the agent's replies took, without failed tries."""
 
     def conversation(self, settings: Mapping[str, Json]) -> dict[str, Json]:
         """Return the recorded conversation, given the run's settings."""

@@ -20,8 +20,9 @@ from sandbox.calls import Call, Json
 from sandbox.checks.verdict import Failure, TurnVerdict, Verdict
 from sandbox.conversation import Said
 from sandbox.errors import InputError
+from sandbox.models.completion import Outage, Tokens
 from sandbox.outcome import Outcome
-from sandbox.runs.record import Header, Outage, Record, Tokens
+from sandbox.runs.record import Header, Record
 
 RUN_FORMAT = 1
 _KEY = ("position", "noise", "trial")
@@ -37,7 +38,11 @@ _COLUMNS = {
     "outage_message": str,
     "fingerprint": str,
     **dict.fromkeys(("verdict", "counts", "transcript", "gold", "tools", "new_conversations"), str),
+    "retries": int,
+    "latencies": str,
 }
+_ADDED_LATER = {"retries": "INTEGER", "latencies": "TEXT"}
+_CODE = "agent_code"
 _PAGE = 200
 _PATIENCE = 30.0
 
@@ -66,7 +71,7 @@ def read_records(path: Path) -> Iterator[Record]:
         while rows := connection.execute(query, last).fetchall():
             added = connection.execute("SELECT id, schema FROM tools WHERE id > ?", (len(schemas),))
             schemas.update((number, json.loads(schema)) for number, schema in added)
-            yield from (_record(row, schemas) for row in rows)
+            yield from (_record(dict(row), schemas) for row in rows)
             last = (rows[-1]["position"], rows[-1]["noise"], rows[-1]["trial"])
 
 
@@ -115,19 +120,30 @@ def writing(path: Path, header: Header) -> Iterator[RunWriter]:
                     connection.executescript(f"BEGIN; {_schema()}")
                     connection.execute("INSERT INTO run VALUES (?, ?, ?, ?)", _header_row(header))
                     connection.commit()
-                if (stored := _header(connection, path)) != header:
+                if _changed(stored := _header(connection, path), header):
                     _start_over(connection, path, stored, header)
+                present = {column["name"] for column in connection.execute("PRAGMA table_info(rollouts)")}
+                for name in (name for name in _ADDED_LATER if name not in present):
+                    connection.execute(f"ALTER TABLE rollouts ADD COLUMN {name} {_ADDED_LATER[name]}")
                 store = RunWriter(path, connection)
             yield store
 
 
+def _changed(stored: Header, wanted: Header) -> list[str]:
+    old, new = stored.settings, wanted.settings
+    # The first release did not record an agent's code.
+    return [name for name in {**old, **new} if old.get(name) != new.get(name) and (name in old or name != _CODE)]
+
+
 def _start_over(connection: sqlite3.Connection, path: Path, stored: Header, wanted: Header) -> None:
-    """Take new settings if no result would be mixed with them, as after a mistyped model's name."""
-    if connection.execute("SELECT 1 FROM rollouts").fetchone():
-        old, new = stored.settings, wanted.settings
-        changed = (name for name in {**old, **new} if old.get(name) != new.get(name))
+    """Take new settings if no result would be mixed with them, as after a mistyped model's name or an agent's bug."""
+    old, new = stored.settings, wanted.settings
+    changed = [name for name in _changed(stored, wanted) if name != _CODE]
+    if connection.execute("SELECT 1 FROM rollouts WHERE ? OR outage IS NULL", (bool(changed),)).fetchone():
         causes = "; ".join(f"{name} was {_json(old.get(name))} and is now {_json(new.get(name))}" for name in changed)
+        causes = causes or "the agent's code has changed"
         raise InputError(f"{path} holds a run with other settings: {causes}. Give the same ones, or name another file.")
+    connection.execute("DELETE FROM rollouts")
     connection.execute("UPDATE run SET format = ?, name = ?, settings = ?, planned = ?", _header_row(wanted))
 
 
@@ -233,10 +249,12 @@ def _row(record: Record, tools: Sequence[Sequence[int]]) -> dict[str, Json]:
         "gold": _json(gold),
         "tools": _json(tools),
         "new_conversations": _json(record.new_conversations),
+        "retries": record.retries,
+        "latencies": _json(record.latencies),
     }
 
 
-def _record(row: sqlite3.Row, schemas: Mapping[int, Json]) -> Record:
+def _record(row: Mapping[str, Json], schemas: Mapping[int, Json]) -> Record:
     verdict = json.loads(row["verdict"])
     said = Said.read({name: verdict.pop(name, None) for name in Said._fields})
     verdict["failures"] = _failures(verdict["failures"])
@@ -257,6 +275,8 @@ def _record(row: sqlite3.Row, schemas: Mapping[int, Json]) -> Record:
         row["outage"] and Outage(row["outage"], row["outage_message"]),
         row["fingerprint"],
         said,
+        row.get("retries") or 0,
+        json.loads(row.get("latencies") or "[]"),
     )
 
 

@@ -105,6 +105,10 @@ class Store(ABC):
         """Return the starting rows, among which the answer check finds the look-alikes of a right answer."""
         return ()
 
+    def contents(self) -> object:
+        """Return whatever decides the starting state, as JSON or bytes. A run is not resumed once this has changed."""
+        return list(self.rows())
+
     def touch(self) -> None:
         """Join the running call, so that a failure is undone. Call this before any change."""
         if self not in self._journal:

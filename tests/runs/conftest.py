@@ -84,7 +84,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.word = self.body["messages"][1]["content"].split()[-1]
+        self.word = (self.body.get("messages") or self.body["input"])[1]["content"].split()[-1]
         self.server.requests.append(copy.copy(self))  # one handler serves a whole connection
         self.server.behaviour(self)
 
@@ -118,7 +118,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def endpoint(monkeypatch):
-    monkeypatch.setattr("sandbox.runs.endpoint._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("sandbox.models.exchange._FIRST_PAUSE", 0.001)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.socket.listen(64)
     server.handle_error = lambda *_: None  # a killed client

@@ -6,7 +6,7 @@ from base64 import b64encode
 
 import pytest
 
-from sandbox.runs.endpoint import retry_after
+from sandbox.models.refusals import retry_after
 
 CALL = '<tool_call>{"name": "add_mark", "arguments": {"word": "w0"}}</tool_call>'
 PASSING = {
@@ -26,7 +26,7 @@ LASTING = {
 @pytest.fixture(params=["with aiohttp", "the SDK alone"])
 def transport(request, monkeypatch):
     if request.param == "the SDK alone":
-        monkeypatch.setattr("sandbox.runs.endpoint.find_spec", lambda name: name == "openai")
+        monkeypatch.setattr("sandbox.models.client.find_spec", lambda name: name == "openai")
 
 
 def test_a_model_is_sent_the_tools_and_settings_and_its_tokens_are_counted(command, endpoint):
@@ -150,5 +150,5 @@ def test_secrets_reach_the_endpoint_and_nothing_else(command, endpoint, folder, 
 
 
 def test_without_the_sdk_the_error_names_the_extra(command, endpoint, monkeypatch):
-    monkeypatch.setattr("sandbox.runs.endpoint.find_spec", lambda name: None)
+    monkeypatch.setattr("sandbox.models.model.find_spec", lambda name: None)
     assert "toolcall-sandbox[openai]" in command("run", *endpoint.flags)[1]
