@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 
 from sandbox.calls import Json
+from sandbox.episode.policy import policy_of
 from sandbox.world.app import App, blueprint
 from sandbox.world.row import Row
 
 
 def reference(apps: Collection[type[App]]) -> Iterator[str]:
-    """Yield the lines of an index, then of a section for each app with its state and its tools."""
+    """Yield the lines of an index, then of a section for each app with its state, tools and policy."""
     yield from ("| App | Tools | Depends on |", "|---|--:|---|")
     for app in apps:
         parts = blueprint(app)
@@ -35,6 +36,9 @@ def reference(apps: Collection[type[App]]) -> Iterator[str]:
             )
             effect = "reads" if tool.read_only else "writes"
             yield f"| `{name}` | {effect} | {'<br>'.join(takes)} | {_cell(function['description'])} |"
+        if sentences := policy_of((app,)).sentences():
+            yield from ("", "Its policy, as the system message states it:", "")
+            yield from (f"- {_cell(sentence)}" for sentence in sentences)
 
 
 def _type(schema: Json) -> str:

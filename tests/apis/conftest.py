@@ -5,8 +5,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+import sandbox
 from sandbox.hosting.plugins import resolve_apps
 from sandbox.reading import read_documents
+from sandbox.world.app import blueprint
 from sandbox.world.world import World, with_needs
 
 PHONE = files("sandbox.fixtures") / "phone"
@@ -53,3 +55,37 @@ def device():
         return Device(World.of(apps, phone if data is None else data, now=now, zone=zone, folder=folder))
 
     return open_apps
+
+
+@pytest.fixture
+def breaches(tmp_path, act):
+    """Checks that the `kept` actions pass as an episode's gold, and returns the rules that the `broken` ones break."""
+
+    def play(app, data, kept, broken):
+        said = [each for each in kept if isinstance(each, str)]
+        gold = [{"call": each[0], "with": each[1]} for each in kept if each not in said]
+        turn = {"user": "Please see to it.", "gold": gold, **({"reply": said[0]} if said else {})}
+        episode = {
+            "format": 1,
+            "id": app,
+            "apps": [app],
+            "now": "2031-03-04T11:40",
+            "world": {app: data},
+            "turns": [turn],
+        }
+        (tmp_path / "episode.json").write_text(json.dumps(episode), encoding="utf-8")
+        env = sandbox.make(tmp_path / "episode.json")
+        env.reset(seed=0)
+        failures = act(env, *broken, *([] if isinstance(broken[-1], str) else ["Done."])).failures
+        while not any(env.step(env.gold())[2:4]):
+            pass
+        assert env.verdict().passed, env.verdict()
+        rules = (each.where.partition(".")[2] for each in failures if each.kind == "policy")
+        return set(filter(None, rules))  # a call that went unconfirmed is named by its tool, not by a rule
+
+    return play
+
+
+@pytest.fixture(scope="session")
+def rules_of():
+    return lambda app: {rule.__name__ for rule in blueprint(app).rules}
