@@ -104,11 +104,6 @@ class Rollout:
             self._final = float(paid)
         return self._final or 0.0
 
-    @property
-    def waits(self) -> bool:
-        """Whether a step may wait for a model, as a judge or a user."""
-        return self.user is not None or any(check.asks for check in self._checks)
-
     def opening(self, turn: int = 0) -> list[Message]:
         """Return the messages that opened a turn."""
         # A role and a text need no deep copy.
@@ -306,7 +301,7 @@ class Rollout:
         if not (self._checks or self._recorded):
             return self._referee.grade(trace, self.world)
         opening = "\n".join(each["content"] for each in self.opening(trace.turn) if each["role"] == "user")
-        view = TurnView(opening, trace.played(), self._before, self.world.fork(), self._view)
+        view = TurnView(opening, trace.played(), self._before, self.world.fork(), self._view, self.turn.gold)
         try:
             failures, not_graded, judgements = run_checks(self._checks, view, self._recorded)
         except BaseException:

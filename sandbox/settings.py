@@ -66,4 +66,5 @@ def _named(value: object) -> Json:
         return value
     if isinstance(value, tuple):
         return [_named(each) for each in value]
-    return value.name if isinstance(value, Check) else getattr(value, "__qualname__", type(value).__qualname__)
+    name = value.name if isinstance(value, Check) else getattr(value, "__qualname__", type(value).__qualname__)
+    return f"{name} ({asks})" if (asks := getattr(value, "asks", "")) else name

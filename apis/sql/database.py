@@ -15,6 +15,7 @@ from sandbox.apis.sql.syntax import Statement
 
 MAX_GROWTH = 16 << 20
 SAMPLE_ROWS = 200
+_HEADER = 100  # bytes, which hold SQLite's version and a count of writes
 _KEYED_READS = 500
 
 
@@ -139,6 +140,9 @@ class Database(Store):
         if self._state.schema is not before.schema:
             self._bytes()
             self._connection = None  # its triggers watch the old tables
+
+    def contents(self) -> bytes:
+        return self._start.image[_HEADER:]
 
     def _bytes(self) -> bytes:
         if self._image is None:

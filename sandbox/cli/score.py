@@ -3,11 +3,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sandbox.benchmarks import benchmark
+from sandbox.checks.judge import truth_judge
 from sandbox.cli.files import replacing
 from sandbox.cli.grades import show_grades
 from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Selection
 from sandbox.cli.printing import complain, progress_bar
 from sandbox.errors import InputError
+from sandbox.models.model import KEY_VARIABLE
 from sandbox.runs.score import score_files
 from sandbox.runs.store import is_run, read_header
 
@@ -22,6 +25,7 @@ def score(
     underscore_to_dot: bool = False,
     judge_model: str | None = None,
     judge_url: str | None = None,
+    judge_key_env: str = KEY_VARIABLE,
     export: Path | None = None,
     model: str = "sandbox",
     as_json: JsonFlag = False,
@@ -34,8 +38,9 @@ def score(
         files: The files, or folders of them.
         out: Write the conversations here, one JSON line each, with their new verdicts.
         underscore_to_dot: BFCL: the model was shown tool names with underscores for dots.
-        judge_model: HammerBench: let this model judge values, as the published figures did.
+        judge_model: Let this model judge whether replies are truthful. In HammerBench it judges values instead.
         judge_url: The judge's OpenAI-compatible endpoint.
+        judge_key_env: The environment variable that holds the key of the judge of replies.
         export: BFCL: also write these conversations as its own result and score files, in this folder.
         model: The model's name in those files.
     """
@@ -48,8 +53,13 @@ def score(
         selection.options, underscore_to_dot=underscore_to_dot, judge_model=judge_model, judge_url=judge_url
     )
     found = selection.load(episodes) if selection.episode or selection.limit else selection.everything(episodes)
+    flags = env.given()
+    if (judge_model or judge_url) and not benchmark(episodes):
+        if not (judge_model and judge_url):
+            raise InputError("a judge needs both --judge-model and --judge-url, such as http://127.0.0.1:8000/v1.")
+        flags["checks"] = [truth_judge(model=judge_model, base_url=judge_url, api_key_env=judge_key_env)]
     with progress_bar("Scoring", None) as advance:
-        scores = score_files(found, files, env.given(), options, record=bool(export or out), advance=advance)
+        scores = score_files(found, files, flags, options, record=bool(export or out), advance=advance)
     outcomes = scores.outcomes
     if out:
         if not all(each.conversation for each in outcomes):

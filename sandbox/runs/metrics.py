@@ -34,6 +34,7 @@ def metrics_of(outcomes: Sequence[Outcome]) -> dict[str, Json]:
         "questions_on_target": _share(
             sum(each.questions_on_target for each in verdicts), sum(each.questions for each in verdicts)
         ),
+        "not_graded": sum(bool(verdict.not_graded) for verdict in verdicts) or None,
         "toolace": _toolace(outcomes),
         **_by_noise(outcomes),
     }

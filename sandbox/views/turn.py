@@ -49,16 +49,23 @@ class TurnView:
     """What happened in one turn. Nothing here can be changed, so every check sees the same."""
 
     def __init__(
-        self, opening: str, steps: Sequence[Played], before: World, after: World, previous: "TurnView | None"
+        self,
+        opening: str,
+        steps: Sequence[Played],
+        before: World,
+        after: World,
+        previous: "TurnView | None",
+        gold: Sequence[str | Sequence[Call]] = (),
     ) -> None:
         vars(self).update(_opening=opening, _steps=steps, _before=before, _after=after, _previous=previous)
-        vars(self).update(number=previous.number + 1 if previous else 1)
+        vars(self).update(number=previous.number + 1 if previous else 1, _gold=gold)
 
     _opening: str
     _steps: Sequence[Played]
     _before: World
     _after: World
     _previous: "TurnView | None" = None
+    _gold: Sequence[str | Sequence[Call]] = ()
     number: int
     """Counted from 1."""
 
@@ -103,6 +110,16 @@ class TurnView:
     def changes(self) -> tuple[Change, ...]:
         """The rows that the agent added, changed or removed in this turn."""
         return tuple(changes_between(self._before.changes(), self._after.changes()))
+
+    @property
+    def gold(self) -> tuple[str | Call, ...]:
+        """One right way to do the turn: its calls and its words, in order."""
+        steps = ([step] if isinstance(step, str) else step for step in self._gold)
+        return tuple(
+            each if isinstance(each, str) else Call(each.name, frozen(each.arguments))
+            for step in steps
+            for each in step
+        )
 
     @property
     def before(self) -> WorldView:
