@@ -4,38 +4,27 @@ import re
 
 from sandbox.calls import Call, Json
 from sandbox.formats.literals import (
-    CUT_OFF,
     NAME,
+    put,
     read_items,
     read_literal,
     read_value,
-    read_whole,
-    repeated,
     skip,
     unexpected,
 )
 from sandbox.formats.objects import RawCall, draft_of
 from sandbox.formats.plain import Allowance, Broken, quoted
-from sandbox.formats.schemas import Tools, find_parameters, typed
+from sandbox.formats.schemas import Tools, find_parameters
+from sandbox.formats.tokens import APERTUS_END, XML_END
+from sandbox.formats.xml import XML_CALL, read_pairs, read_parameters
 
 EXAMPLE = '{"name": "tool_name", "arguments": {...}}'
 FENCE = re.compile(r"```[\w]{0,20}+\s*+")
 PYTHON_CALL = re.compile(rf"(print\(\s*+(?={NAME}\())?(?:default_api\.|functions\.)?({NAME})\(")
 PYTHON_LIST = re.compile(rf"\[\s*+{NAME}\(")
-_PREFIX = r"(?:\w{1,20}:|｜DSML｜)?"
-_LABEL = r"""["']?([^<>"'\n]{1,256}+)["']?"""
-XML_CALL = re.compile(rf"<(?:function=|{_PREFIX}(?:invoke|function) name=){_LABEL}\s?>")
 
 _KEYWORD = re.compile(r"([^\W\d]\w*+)\s*+=(?!=)\s*+")
-_PARAMETER = re.compile(rf'<(?:parameter=|{_PREFIX}parameter name=){_LABEL}(?: string="(true|false)")?\s?>')
-_XML_END = re.compile(rf"</{_PREFIX}(?:function|invoke)>")
-# A closing tag ends a value only where the call goes on properly. Models also leave it out between lines.
-_VALUE_END = re.compile(
-    rf"</{_PREFIX}parameter>(?=\s*+(?:{_PARAMETER.pattern}|{_XML_END.pattern}|</[\w:]*tool_call>))"
-    r"|(?<=\n)(?=<parameter=\w++>|</function>\s*+(?:</tool_call>|\Z))"
-)
-_GLM_KEY = re.compile(r"<(\w{0,10}arg)_key>([^<]*+)</\1_key>\s*+<\1_value>")
-_GLM_VALUE_END = re.compile(r"</\w{0,10}arg_value>(?=\s*+(?:<\w{0,10}arg_key>|</\w{0,10}tool_call>))")
+_XML_END = re.compile(XML_END)
 # Kimi numbers a name, DeepSeek may put a type before it, Mistral an id after it, and Gemma writes `call:`.
 _NAMED = re.compile(
     r"(?:function\s*+<[｜|]tool[▁_]sep[｜|]>\s*+(?=\w)|(?P<gemma>call:))?"
@@ -64,9 +53,9 @@ class Bodies:
             return self.python_list(at)
         if text.startswith(("{", "["), at):
             value, end = read_value(text, at)
-            self.objects(value)
+            self.objects(_under_names(value) if closer == APERTUS_END else value)
             return end
-        if text.startswith("<", at) and XML_CALL.match(text, at):
+        if XML_CALL.match(text, at):
             return self.xml(at)
         if PYTHON_CALL.match(text, at):
             return self.python(at)
@@ -121,7 +110,7 @@ class Bodies:
                 if named or len(arguments) >= len(order):
                     raise Broken(f'An argument of {quoted(name)} has no name. Write each as parameter="value".')
                 key = order[len(arguments)]
-            _put(arguments, key, value)
+            put(arguments, key, value)
             return end
 
         end = read_items(text, head.end() - 1, ")", item)
@@ -142,22 +131,7 @@ class Bodies:
             at = self.arguments(name, at)
             close = _XML_END.match(text, skip(text, at))
             return close.end() if close else self.clean_end(at)
-        parameters = find_parameters(self.tools, name)
-        arguments: dict[str, Json] = {}
-        while parameter := _PARAMETER.match(text, at):
-            end = _VALUE_END.search(text, parameter.end())
-            if not end:
-                raise Broken("A call is cut off. End each value with </parameter> and the call with </function>.")
-            key, value = parameter[1].strip(), text[parameter.end() : end.start()]
-            if parameter[2]:
-                _put(arguments, key, value if parameter[2] == "true" else read_whole(value))
-            else:
-                if value.startswith("\r\n"):
-                    value = value[2:].removesuffix("\r\n")
-                else:
-                    value = value.removeprefix("\n").removesuffix("\n")
-                _put(arguments, key, typed(value, key, parameters))
-            at = skip(text, end.end())
+        arguments, at = read_parameters(text, at, find_parameters(self.tools, name))
         close = _XML_END.match(text, at)
         if not close and not text.startswith("</tool_call>", at):
             raise unexpected(text, at, "<parameter=name> or </function>")
@@ -184,24 +158,18 @@ class Bodies:
         call_id = head["id"] or (head["whole"] if head["number"] else "")
         if text.startswith(("{", "```"), at):
             return self.arguments(name, at, call_id)
-        arguments: dict[str, Json] = {}
-        parameters = find_parameters(self.tools, name)
-        while pair := _GLM_KEY.match(text, at):
-            end = _GLM_VALUE_END.search(text, pair.end())
-            if not end:
-                raise Broken(CUT_OFF)
-            key, value = pair[2].strip(), text[pair.end() : end.start()]
-            if _GLM_KEY.search(value):
-                raise Broken(f"The value of {quoted(key)} is never closed. End it with </arg_value>.")
-            _put(arguments, key, typed(value, key, parameters))
-            at = skip(text, end.end())
+        arguments, at = read_pairs(text, at, find_parameters(self.tools, name))
         if not closer or not text.startswith(closer, at):
             raise unexpected(text, at, f"the arguments of {quoted(name)}")
         self.add(RawCall(name, arguments, call_id))
         return at
 
 
-def _put(arguments: dict[str, Json], key: str, value: Json) -> None:
-    if key in arguments:
-        raise repeated(key)
-    arguments[key] = value
+def _under_names(value: Json) -> Json:
+    """Apertus writes a call as `{"tool_name": {...}}`."""
+    if isinstance(value, list):
+        return [_under_names(call) if isinstance(call, dict) else call for call in value]
+    if len(value) != 1:
+        return value
+    [(name, arguments)] = value.items()
+    return {"name": name, "arguments": arguments}

@@ -29,6 +29,7 @@ _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null"
 _LAST_WORD = re.compile(r"[\w.+-]*+\s*+\Z")
 # Gemma writes strings between these tokens, and keys bare.
 _GEMMA_QUOTES = ('<|"|>', "<escape>")
+_BARE_KEY = re.compile(r"""[^:,{}<"'\n][^:,{}<"\n]*+""")
 # Room for the list and objects that wrap a call's arguments.
 _DEPTH = limits.NESTING + 4
 
@@ -44,16 +45,16 @@ def unexpected(text: str, at: int, wanted: str) -> Broken:
     return Broken(f"A call cannot be read: expected {wanted} at {quoted(text[at : at + 30])}. Send it again.")
 
 
-def repeated(key: str) -> Broken:
-    return Broken(f"{quoted(key)} is given twice in one call. Give it once, or make two calls.")
+def put(mapping: dict[str, Json], key: str, value: Json) -> None:
+    if key in mapping:
+        raise Broken(f"{quoted(key)} is given twice in one call. Give it once, or make two calls.")
+    mapping[key] = value
 
 
-def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    mapping = {}
+def keyed(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    mapping: dict[str, Json] = {}
     for key, value in pairs:
-        if key in mapping:
-            raise repeated(key)
-        mapping[key] = value
+        put(mapping, key, value)
     return mapping
 
 
@@ -69,7 +70,7 @@ def _constant(_: str) -> None:
 
 # Models often put a real line break in a string, and it can mean only one thing.
 _decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_integer, parse_constant=_constant, strict=False
+    object_pairs_hook=keyed, parse_int=_integer, parse_constant=_constant, strict=False
 ).raw_decode
 
 
@@ -146,8 +147,8 @@ def _mapping(text: str, start: int, depth: int, bare_keys: bool) -> tuple[Json, 
     pairs = []
 
     def item(at: int) -> int:
-        if bare_keys and (word := _WORD.match(text, at)):
-            key, end = word[0], word.end()
+        if bare_keys and (word := _BARE_KEY.match(text, at)):
+            key, end = word[0].rstrip(), word.end()
         elif _STRING.match(text, at) or text.startswith(("'", '"', *_GEMMA_QUOTES), at):
             key, end = read_literal(text, at, depth, bare_keys=bare_keys)
         else:
@@ -160,7 +161,7 @@ def _mapping(text: str, start: int, depth: int, bare_keys: bool) -> tuple[Json, 
         return end
 
     end = read_items(text, start, "}", item)
-    return _object(pairs), end
+    return keyed(pairs), end
 
 
 def _unescape(match: re.Match[str]) -> str:

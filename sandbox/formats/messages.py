@@ -9,7 +9,9 @@ from sandbox.formats.objects import ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS, RawC
 from sandbox.formats.plain import TOO_LONG, TOO_MANY_CALLS, TOO_MANY_VALUES, Broken, quoted
 
 _CALL_TYPES = ("function", "function_call", "tool_use", "tool_call")
-_REASONING_TYPES = ("thinking", "redacted_thinking", "reasoning", "reasoning_text")
+_REASONING_TYPES = ("think", "reasoning", "thought")
+_MESSAGE_KEYS = ("role", "parts", "tool_calls", "invalid_tool_calls", "additional_kwargs")
+_INVALID = "The arguments of a call are not valid JSON. Send the whole call again."
 _HOLDERS = ("message", "output", "text", "refusal", "content")
 _STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "status")
 _STOPPED_SHORT = ("length", "max_tokens", "MAX_TOKENS", "incomplete")
@@ -51,11 +53,13 @@ class Parts:
 
     def _mapping(self, value: Mapping[str, Json], depth: int) -> None:
         kind = value.get("type")
-        if kind in _REASONING_TYPES or value.get("thought") is True or "reasoningContent" in value:
+        if _is_reasoning(value):
             return
         if kind in _CALL_TYPES:
             self._call(draft_of(value, strict=False))
-        elif any(key in value for key in ("role", "parts", "tool_calls")) or ("content" in value and _is_call(value)):
+        elif kind == "invalid_tool_call":
+            self._call(draft_of(value, strict=False)._replace(flaw=_INVALID))
+        elif any(key in value for key in _MESSAGE_KEYS) or ("content" in value and _is_call(value)):
             self._message(value, depth)
         elif (choices := value.get("choices", value.get("candidates"))) is not None:
             if not isinstance(choices, list | tuple) or len(choices) != 1:
@@ -74,16 +78,20 @@ class Parts:
     def _message(self, message: Mapping[str, Json], depth: int) -> None:
         if message.get("role") not in ("assistant", "model", None):
             raise Broken('Only a message with the role "assistant" can be sent.')
+        first = len(self.drafts)
         for key in ("content", "parts", "refusal"):
             if message.get(key) is not None:
                 self.take(message[key], depth, is_content=True)
-        calls = message.get("tool_calls") or []
-        calls = list(calls[: limits.ACTION_CALLS + 1]) if isinstance(calls, list | tuple) else [calls]
-        for call in map(_unwrapped, [*calls, message["function_call"]] if message.get("function_call") else calls):
-            if isinstance(call, Call):
-                self._call(RawCall(*call))
-            else:
-                self._call(draft_of(call, strict=False) if isinstance(call, Mapping) else RawCall(None, None))
+        listed = _drafts(message.get("tool_calls"))
+        listed += (draft._replace(flaw=_INVALID) for draft in _drafts(message.get("invalid_tool_calls")))
+        listed += (old for old in _drafts(message.get("function_call")) if all(old[:2] != each[:2] for each in listed))
+        # LangChain keeps the provider's own form of each call too, in the content or in `additional_kwargs`.
+        if not listed and isinstance(own := message.get("additional_kwargs"), Mapping):
+            listed = _drafts(own.get("tool_calls") or own.get("function_call"))
+        ids = [draft.id for draft in listed if draft.id]
+        self.drafts[first:] = [draft for draft in self.drafts[first:] if draft.id not in ids]
+        for draft in listed:
+            self._call(draft)
 
     def _call(self, draft: RawCall) -> None:
         self.drafts.append(draft)
@@ -101,6 +109,24 @@ class Parts:
 def _unwrapped(value: object) -> object:
     dump = None if isinstance(value, dict | list | str) else getattr(value, "model_dump", None)
     return dump() if dump else value
+
+
+def _drafts(calls: object) -> list[RawCall]:
+    listed = calls[: limits.ACTION_CALLS + 1] if isinstance(calls, list | tuple) else [calls] if calls else []
+    return [_draft(_unwrapped(call)) for call in listed]
+
+
+def _draft(call: object) -> RawCall:
+    if isinstance(call, Call):
+        return RawCall(*call)
+    return draft_of(call, strict=False) if isinstance(call, Mapping) else RawCall(None, None)
+
+
+def _is_reasoning(value: Mapping[str, Json]) -> bool:
+    kind = value.get("type")
+    if isinstance(kind, str) and any(word in kind for word in _REASONING_TYPES):
+        return True
+    return value.get("thought") is True or "reasoningContent" in value
 
 
 def _is_call(value: Mapping[str, Json]) -> bool:

@@ -10,7 +10,7 @@ from sandbox.formats.records import UNREADABLE, broken_message
 from sandbox.formats.schemas import Tools
 
 # Text with none of these holds no call, reasoning or control token.
-_has_marks = re.compile("[<\\[{(◁`\ud800-\udfff]|(?:Action|Answer)[ 0-9]{0,4}:").search
+_has_marks = re.compile("[<\\[{(◁`\ud800-\udfff]|(?:Action|Answer)[ 0-9]{0,4}:|analysis|assistant[fc]|to=").search
 _new = tuple.__new__
 _SMALL = limits.ACTION_CHARACTERS // 1000
 _LOWEST = -INTEGER_BOUND
@@ -70,7 +70,19 @@ def _scan(text: str, tools: Tools, *, unmarked: bool = True) -> tuple[tuple[Call
         return (), text.strip()
     from sandbox.formats.scanner import scan  # Its patterns take a while to compile.
 
-    return scan(text, tools, unmarked=unmarked)
+    calls, words = scan(text, tools, unmarked=unmarked)
+    return _once_each(calls), words
+
+
+def _once_each(calls: tuple[Call, ...]) -> tuple[Call, ...]:
+    """One id is one call. A repeat is dropped, and a different call under a used id gets a new one from the rollout."""
+    kept: list[Call] = []
+    for at, call in enumerate(calls):
+        if not call.id or all(call.id != earlier.id for earlier in kept):
+            kept.append(call)
+        elif call not in calls[:at]:
+            kept.append(call._replace(id=""))
+    return tuple(kept)
 
 
 def _text(text: str, tools: Tools) -> Reply:
@@ -93,7 +105,7 @@ def _message(parts: Parts, tools: Tools) -> Reply:
     if not parts.drafts:
         return _text(content, tools) if content else Reply()
     allowance = Allowance()
-    calls = tuple(allowance.call(draft.name, draft.decoded(), draft.id) for draft in parts.drafts)
+    calls = _once_each(tuple(allowance.call(draft.name, draft.decoded(), draft.id) for draft in parts.drafts))
     echoed, words = _scan(encodable(content), tools, unmarked=False)
     # Some servers leave a call in the text after they have extracted it.
     if any(all(echo[:2] != call[:2] for call in calls) for echo in echoed):

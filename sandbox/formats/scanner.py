@@ -8,7 +8,7 @@ import re
 from sandbox.calls import Call
 from sandbox.formats import tokens
 from sandbox.formats.bodies import EXAMPLE, FENCE, Bodies
-from sandbox.formats.literals import CUT_OFF, skip, unexpected
+from sandbox.formats.literals import CUT_OFF, NAME, skip, unexpected
 from sandbox.formats.plain import Broken, quoted
 from sandbox.formats.schemas import Tools
 from sandbox.formats.unmarked import ACTION, START, Unmarked
@@ -19,9 +19,10 @@ _LINE = (
     rf"|(?!```tool_c)(?=(?P<bare>{START})))"
 )
 _MARKS = (
-    rf"(?=[<\[◁`])(?:(?P<think>{tokens.THINK})|(?P<thought>{tokens.THOUGHT})|(?P<block>{tokens.OPEN})"
+    rf"(?=[<\[\]◁`]|to=)(?:(?P<think>{tokens.THINK})|(?P<thought>{tokens.THOUGHT})|(?P<block>{tokens.OPEN})"
     rf"|(?P<xml>{tokens.XML})|(?P<harmony>{tokens.HARMONY})|(?P<foreign>{tokens.FOREIGN})"
-    rf"|(?P<remnant>{tokens.REMNANT})|(?P<control>{tokens.CONTROL}))"
+    rf"|(?P<close>{tokens.CLOSE})|(?P<remnant>{tokens.REMNANT})|(?P<control>{tokens.CONTROL})"
+    r"|(?P<element><[\w.-]{1,256}+(?:>(?=\s*+(?:[<{]|\Z))|(?= \w++=[\"']|\s?/>))))"
 )
 _LINE_START = re.compile(_LINE)
 _MARK = re.compile(_MARKS)
@@ -36,7 +37,21 @@ _MENTION = re.compile(r"""[.,;:)'"]?(?: [a-z]++[ .,]|(?<![>\]])(?:\s|\Z)(?!\s*+[
 _AFTER_MUSING = re.compile(rf"\n[ \t]*+(?={ACTION}|Final Answer:)")
 _HEADER = re.compile(r"(?:[^<]{0,400}+(?:<\|(?:start|channel|constrain)\|>)?){1,5}<\|message\|>")
 _RECIPIENT = re.compile(r"to=(?:functions\.)?([\w.-]+)")
-_MESSAGE_END = re.compile(r"<\|(?:end|return|start)\|>")
+_MESSAGE_END = re.compile(r"<\|(?:end|return|start|eom|eot)\|>")
+# Harmony as a server gives it that drops special tokens: only the words of each header are left.
+_IS_STRIPPED = re.compile(
+    r"\s*+(?:analysis(?=[A-Z]|(?s:.*?)assistant(?:final|commentary|analysis| to=))"
+    r"|assistant(?:final|analysis|commentary)|(?:assistant|commentary|analysis)? ?to=functions\.[\w.-]++[^<{]{0,30}+\{)"
+)
+_STRIPPED_HEADER = re.compile(
+    r"(?:\A\s*+(?:assistant)?|assistant)"
+    r"(?:(?:commentary|analysis)? ?to=(?P<to>[\w.-]+?) ?(?:commentary)? ?(?:json|code)?\s*+(?=\{)"
+    r"|(?P<channel>analysis|commentary|final))"
+)
+_HOLDS_ARGUMENTS = re.compile(r"\{|<(?!/)|\w\(|[\"']\s*+:")
+_LEFT_BEHIND = re.compile(r"(?:</[^<>]{0,40}+>|[\s>}\]]){1,20}\Z")
+_WHOLE = f"<tool_call>{EXAMPLE}</tool_call>"
+_NAME = re.compile(NAME)
 _UNESCAPED_QUOTE = re.compile(r'\\.|(")')
 _KEYED = re.compile(r'[:=(] ?"')
 _HALF_MARK = re.compile(r"(?:<|\[TO)[^\s<>\]]{0,40}\Z")
@@ -45,7 +60,14 @@ _UNCLOSED = "A call stands inside reasoning, so it was not run. Close the reason
 
 def scan(text: str, tools: Tools, *, unmarked: bool = True) -> tuple[tuple[Call, ...], str]:
     """Return a text's calls and its words for the user, or raise `Broken`."""
+    if "<|message|>" not in text and _IS_STRIPPED.match(text):
+        text = _STRIPPED_HEADER.sub(_harmony_header, text)
     return _Scanner(text, tools, unmarked).run()
+
+
+def _harmony_header(words: re.Match[str]) -> str:
+    channel = words["channel"] or f"commentary to={words['to']}"
+    return f"<|end|><|start|>assistant<|channel|>{channel}<|message|>"
 
 
 def _ends_in_argument(draft: str) -> bool:
@@ -127,18 +149,28 @@ class _Scanner:
             return self._reasoning(match[kind], start, end)
         if kind == "thought":
             return self._stray_close(start, end)
-        if kind == "remnant":
-            if self.bodies.calls and skip(text, self.kept) == start and match[kind] in tokens.BLOCKS.values():
-                return self._cut(start, end)
-            if self._is_mention(start, end):
-                return end
-            raise Broken(f"{quoted(match[kind])} stands outside a call. Send the whole call, with its opening tag.")
-        if kind == "block" and self._is_mention(start, end) and not self._closes(tokens.BLOCKS[match[kind]], end):
+        if kind in ("close", "remnant", "element"):
+            return self._stray_mark(kind, match[kind], start, end)
+        if kind == "block" and self._is_mention(start, end) and not self._closes(tokens.closer_of(match[kind]), end):
             return end
+        if match[kind] == tokens.INKLING_CALL and _NAME.fullmatch(text, skip(text, self.kept), start):
+            self.kept = start  # It names the tool before the mark as well.
         self._settle()
         if kind == "harmony":
             return self._harmony(start)
         return self._cut(start, self.bodies.xml(start) if kind == "xml" else self._block(match[kind], end, 0))
+
+    def _stray_mark(self, kind: str, mark: str, start: int, end: int) -> int:
+        """Deal with a piece of a call that no reader has taken."""
+        if self._is_mention(start, end) or (kind == "element" and not self.bodies.offers(mark.strip("<>"))):
+            return end
+        before = self.text[self.kept : start]
+        if kind == "close" and self.bodies.calls and not before.strip():
+            return self._cut(start, end)
+        if kind == "close" and not self.takes_unmarked and not _HOLDS_ARGUMENTS.search(before):
+            # A server took the call out of this text, and left its end behind.
+            return self._cut(self.kept + len(_LEFT_BEHIND.sub("", before)), end)
+        raise Broken(f"{quoted(mark)} stands outside a call that can be read. Send the whole call, as in {_WHOLE}.")
 
     def _line(self, kind: str, start: int, end: int) -> int:
         text = self.text
@@ -183,7 +215,7 @@ class _Scanner:
         return self.spoke and self.text[start - 1] in " \"'(" and bool(_MENTION.match(self.text, end))
 
     def _reasoning(self, opener: str, start: int, end: int) -> int:
-        closer = tokens.REASONING[opener]
+        closer = tokens.closer_of(opener)
         if self._closes(closer, end):
             self.reasoned = True
             close = self.text.index(closer, end)
@@ -221,7 +253,7 @@ class _Scanner:
         return self._cut(start, len(self.text))
 
     def _block(self, opener: str, at: int, depth: int) -> int:
-        text, bodies, closer = self.text, self.bodies, tokens.BLOCKS[opener]
+        text, bodies, closer = self.text, self.bodies, tokens.closer_of(opener)
         count = len(bodies.calls)
         while True:
             at = skip(text, at)
@@ -234,7 +266,7 @@ class _Scanner:
                 mark = _MARK.match(text, at)
                 if at == len(text) or (mark and (mark[0] == opener or mark.lastgroup in ("control", "foreign"))):
                     return at
-                if mark and mark.lastgroup == "remnant" and depth:
+                if mark and mark.lastgroup == "close" and depth:
                     return at
                 if text[at] in ";,":
                     at = skip(text, at + 1)
@@ -257,13 +289,15 @@ class _Scanner:
             raise unexpected(text, len(text) if len(text) - start < 100 else start, "a header ending in <|message|>")
         self.reasoned = True
         recipient = _RECIPIENT.search(header[0])
-        if recipient and recipient[1] not in ("user", "assistant", "all"):
-            name = recipient[1]
+        name = recipient[1] if recipient else "user"
+        if name not in ("user", "assistant", "all", "self"):
+            if _OPEN.match(text, skip(text, header.end())):  # Muse writes the whole call in the message.
+                return self._cut(start, header.end())
             if text.startswith("<|call|>", header.end()):
                 self.bodies.objects({"name": name})
                 return self._cut(start, header.end())
             return self._cut(start, self.bodies.clean_end(self.bodies.arguments(name, header.end())))
-        if "<|channel|>analysis" not in header[0]:
+        if name != "self" and "<|channel|>analysis" not in header[0]:
             return self._cut(start, header.end())
         close = _MESSAGE_END.search(text, header.end())
         if not close and _A_CALL.search(text, header.end()):

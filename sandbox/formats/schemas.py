@@ -29,12 +29,26 @@ def find_parameters(tools: Tools, name: str) -> Mapping[str, Json] | None:
 
 def typed(text: str, key: str, parameters: Mapping[str, Json] | None) -> Json:
     """Give an untyped value its parameter's type. What does not fit stays text, for validation to explain."""
-    schema = (parameters or {}).get("properties", {}).get(key)
-    if parameters is None or schema is None:
+    return typed_as(text, (parameters or {}).get("properties", {}).get(key), parameters)
+
+
+def member(schema: Json, key: str, root: Mapping[str, Json] | None) -> Json:
+    """Return the schema of an object's member or a list's items, or None if it is not known."""
+    for option in _options(schema, root or {}):
+        for found in (option.get("properties", {}).get(key), option.get("items"), option.get("additionalProperties")):
+            if isinstance(found, Mapping):
+                return found
+    return None
+
+
+def typed_as(text: str, schema: Json, root: Mapping[str, Json] | None) -> Json:
+    if root is None or schema is None:
         return text
-    kinds = _kinds(schema, parameters, 0)
+    kinds = {kind for option in _options(schema, root) for kind in _kinds(option)}
     if kinds == {"string"}:
         return text
+    if not text and kinds - {"null"} in ({"array"}, {"object"}):
+        return [] if "array" in kinds else {}
     try:
         value = read_whole(text)
     except Broken:
@@ -45,20 +59,27 @@ def typed(text: str, key: str, parameters: Mapping[str, Json] | None) -> Json:
     return value if kinds & {kind, "any"} or "string" not in kinds else text
 
 
-def _kinds(schema: Json, root: Mapping[str, Json], depth: int) -> set[str]:
+def _options(schema: Json, root: Mapping[str, Json], depth: int = 0) -> list[Mapping[str, Json]]:
+    """Return the plain schemas that one stands for, through references and unions."""
     if not isinstance(schema, Mapping) or depth > 4:
-        return {"any"}
-    if named := schema.get("type"):
-        return {_ALIASES.get(kind, kind) for kind in ([named] if isinstance(named, str) else named)}
-    if "enum" in schema or "const" in schema:
-        return {_KINDS.get(type(value), "null") for value in schema.get("enum") or [schema.get("const")]}
+        return [{}]
+    if schema.get("type") or "enum" in schema or "const" in schema:
+        return [schema]
     if "$ref" in schema:
         target: Json = root
         for part in schema["$ref"].split("/")[1:]:
             target = target.get(part, {})
-        return _kinds(target, root, depth + 1)
-    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or [None]
-    return {kind for option in options for kind in _kinds(option, root, depth + 1)}
+        return _options(target, root, depth + 1)
+    union = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
+    return [option for each in union for option in _options(each, root, depth + 1)] if union else [schema]
+
+
+def _kinds(schema: Mapping[str, Json]) -> set[str]:
+    if named := schema.get("type"):
+        return {_ALIASES.get(kind, kind) for kind in ([named] if isinstance(named, str) else named)}
+    if "enum" in schema or "const" in schema:
+        return {_KINDS.get(type(value), "null") for value in schema.get("enum") or [schema.get("const")]}
+    return {"any"}
 
 
 def export_tools(

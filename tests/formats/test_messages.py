@@ -38,6 +38,15 @@ def nested(levels):
         {"role": "assistant", "name": "Robo", "content": BLOCK, "tool_calls": None},
         {"role": "assistant", "content": [{"type": "text", "text": BLOCK[:20]}, {"type": "text", "text": BLOCK[20:]}]},
         message(tool_call(), content=f"<think>Hm.</think>{BLOCK}"),
+        message(tool_call(), content="}\n</parameter>\n</function>\n</tool_call>"),
+        message(tool_call(), tool_call()),
+        message(tool_call()) | {"function_call": {"name": "send", "arguments": TEXT}},
+        {
+            "type": "ai",
+            "content": [{"type": "tool_use", "id": "c1", "name": "send", "input": {}, "partial_json": TEXT}],
+            "tool_calls": [{"type": "tool_call", "id": "c1", "name": "send", "args": ARGS}],
+        },
+        {"type": "ai", "content": "", "additional_kwargs": {"tool_calls": [tool_call()]}},
         {"choices": [{"finish_reason": "tool_calls", "message": message(tool_call())}]},
         [{"type": "reasoning", "summary": []}, {"type": "function_call", "name": "send", "arguments": TEXT}],
         {
@@ -59,6 +68,10 @@ def test_sdk_objects_are_read_with_their_ids(read):
     sdk = chat.ChatCompletionMessage.model_validate(message(tool_call(), content="On it."))
     assert read(sdk) == Reply((Call("send", ARGS, "c1"),), "On it.")
     assert read(sdk.tool_calls).calls == (Call("send", ARGS, "c1"),)
+
+
+def test_another_call_under_a_used_id_is_kept_without_it(read):
+    assert read(message(tool_call(), tool_call("{}"))).calls == (Call("send", ARGS, "c1"), Call("send", {}))
 
 
 def test_a_responses_call_is_answered_by_its_call_id(read):
@@ -107,6 +120,8 @@ for _ in range(30):
         (message(tool_call(), content=BLOCK.replace("Ana", "Bo")), "in its text"),
         ({"choices": [{"finish_reason": "length", "message": message(tool_call(""))}]}, "cut off"),
         ({"role": "assistant", "stop_reason": "max_tokens", "content": [{"name": "send", "input": {}}]}, "cut off"),
+        (message(tool_call(), content='{"name": "alarms"}</tool_call>'), "outside a call"),
+        ({"type": "ai", "content": "Sent.", "invalid_tool_calls": [{"name": "send", "args": "{"}]}, "not valid JSON"),
         ([tool_call()] * 257, "256 calls"),
         ([{"name": "send", "arguments": {"to": "a" * 900_000}}] * 3, "characters"),
         ({"name": "send", "arguments": {"to": "\0" * 400_000}}, "characters"),
@@ -142,7 +157,7 @@ def test_arguments_that_are_not_plain_json_are_refused(read, arguments, cause):
 def test_arguments_at_the_limits_pass(read):
     for arguments in (nested(32), {"a": 10**100 - 1}, {"a": 1e300}, {"a": "é" * 1_900_000}):
         assert read({"name": "send", "arguments": arguments}).calls[0].arguments == arguments
-    assert len(read([tool_call()] * 256).calls) == 256
+    assert len(read([tool_call(id=f"c{n}") for n in range(256)]).calls) == 256
 
 
 def test_a_reply_shares_nothing_with_its_output():

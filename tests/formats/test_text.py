@@ -20,6 +20,13 @@ DSML = (
     "</｜DSML｜invoke>\n</｜DSML｜function_calls>"
 )
 
+
+def minimax(tags):
+    return f"<tool_call>{tags}</tool_call>".replace("<", "]<]minimax[>[<")
+
+
+M3 = minimax('<invoke name="send"><to>Ana</to><text>Hi</text></invoke>')
+
 SPELLINGS = [
     BLOCK,
     f"<tool_call>{CALL}",
@@ -41,6 +48,15 @@ SPELLINGS = [
     f"<minimax:tool_call>\n{INVOKE}\n</minimax:tool_call>",
     f"<function_calls>{INVOKE}</function_calls>",
     DSML,
+    DSML.replace("｜DSML｜function_", "｜DSML｜").replace("｜DSML｜", "｜DSML｜ "),
+    DSML.replace("｜", "|"),
+    DSML.replace("｜", "｜｜"),
+    M3,
+    f"<tools>{CALL}</tools>",
+    f"<acme:function_calls>{INVOKE}</acme:function_calls>",
+    f" to=send<|message|><atem:function_calls>{INVOKE}</atem:function_calls><|eot|>",
+    f'<|tools_prefix|>[{{"send": {ARGS}}}]<|tools_suffix|>',
+    f"send<|content_invoke_tool_json|>{CALL}<|end_message|><|content_model_end_sampling|>",
     f"<TOOLCALL>[{CALL}]</TOOLCALL>",
     f"<|tool_call|>[{CALL}]<|end_of_text|>",
     f"<|action_start|><|plugin|>\n{CALL}<|action_end|>",
@@ -162,6 +178,10 @@ def test_a_second_call_is_kept(read, text):
         "Thought: that counts.",
         "The price is <s>9</s> 7, and 3 < 4.",
         "[]",
+        "The analysis shows that the assistant finally agreed.",
+        "analysis of the week: nothing is due",
+        "<p><b>Ana</b> is in.</p>",
+        "Write to <invoker@example.com> or see [Tool use](https://example.com).",
     ],
 )
 def test_prose_stays_prose(read, text):
@@ -178,6 +198,9 @@ def test_prose_stays_prose(read, text):
         ("Thought: I know it.\nFinal Answer: 42", "42"),
         ("Yes.<|im_end|>\n<|im_start|>user\nThanks", "Yes."),
         ("<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.<|return|>", "Yes."),
+        ("analysisShe is in Porto.assistantfinalYes.", "Yes."),
+        ("analysisThe code is 42", ""),
+        (" to=self<|message|>It is 42.<|eom|><|start|>assistant to=user<|message|>Yes.<|eot|>", "Yes."),
         ("Half \ud83d", "Half \ufffd"),
     ],
 )
@@ -207,6 +230,17 @@ def test_text_is_what_the_user_is_meant_to_read(read, text, words):
         (XML.replace("=text", "=to"), "twice"),
         (f"<tool_call>send{GLM.replace('</arg_value>', '', 1)}</tool_call>", "never closed"),
         (f"send\n{GLM}</tool_call>", "outside a call"),
+        (INVOKE.replace("Ana</parameter>", "Ana</to>"), "never closed"),
+        (DSML.replace("Ana</｜DSML｜parameter>", "Ana"), "never closed"),
+        (XML.replace("Hi\n</parameter>", "Hi\n</text>"), "never closed"),
+        (M3.replace("</to>", "</text>"), "cannot be read"),
+        (f"<tool_use>{CALL}</tool_use> Sent.", "outside a call"),
+        ("Sending.<|acme_tool_call_begin|>send<|sep|>Ana", "outside a call"),
+        ('<tool name="send"><to>Ana</to></tool>', "outside a call"),
+        ("<send>\n<to>Ana</to>\n</send>", "outside a call"),
+        ('<send to="Ana" text="Hi"/>', "outside a call"),
+        ("[TOOL_CALL] send Ana [/TOOL_CALL]", "outside a call"),
+        ("Done.</｜DSML｜invoke>", "outside a call"),
         ("[send('a', 'b', 'c')]", "has no name"),
         ("[send(to=1 + 1)]", "literal"),
         ("[send(to=f'{x}')]", "literal"),
@@ -242,6 +276,41 @@ def test_the_schema_types_untyped_values(read):
     misfit = "<function=order><parameter=count>many</parameter><parameter=note>12</parameter></function>"
     assert calls(read(misfit)) == [("order", {"count": "many", "note": "12"})]
     assert calls(read("Action: search\nAction Input: red shoes\n")) == [("search", {"query": "red shoes"})]
+
+
+@pytest.mark.parametrize(
+    ("opener", "closer"),
+    [
+        ("<mm:think>", "</mm:think>"),
+        ("<Thinking>", "</Thinking>"),
+        ("<think:open>", "</think:open>"),
+        ("<|inner_prefix|>", "<|inner_suffix|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("<|reasoning_start|>", "<|reasoning_end|>"),
+        ("<|content_thinking|>", "<|end_message|><|message_model|><|content_text|>"),
+    ],
+)
+def test_reasoning_is_neither_run_nor_said_whatever_its_marks(read, opener, closer):
+    assert read(f"{opener}It is 42. {DRAFT}{closer}Which Ana?")[:3] == ((), "Which Ana?", None)
+    assert read(f"{opener}It is 42.")[:3] == ((), "", None)
+
+
+@pytest.mark.parametrize("start", ["", "analysisTell her.assistant"])
+@pytest.mark.parametrize("header", ["commentary to=functions.send json", " to=functions.sendcommentary json"])
+def test_harmony_is_read_without_its_special_tokens(read, start, header):
+    reply = read(start + header + ARGS)
+    assert (calls(reply), reply.text) == ([SEND], "")
+
+
+def test_minimax_nests_lists_and_objects_as_tags(read):
+    tags = "<count>3</count><items><item>a</item><item>b</item></items><extra><code>7</code></extra><note>@</note>"
+    reply = read(minimax(f'<invoke name="order">{tags}</invoke>').replace("@", "<b>x</b>"))
+    assert calls(reply) == [("order", {"count": 3, "items": ["a", "b"], "extra": {"code": "7"}, "note": "<b>x</b>"})]
+
+
+def test_gemmas_bare_keys_may_hold_any_words(read):
+    reply = read("<|tool_call>call:order{extra:{Ana's room:1,x-2.5:2}}<tool_call|>")
+    assert calls(reply) == [("order", {"extra": {"Ana's room": 1, "x-2.5": 2}})]
 
 
 def test_a_draft_that_quotes_the_closing_tag_does_not_end_the_reasoning(read):
