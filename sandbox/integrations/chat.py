@@ -1,17 +1,21 @@
 """A model's chat template, as the token ids that go before and between its replies."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from jinja2 import TemplateError
 
 from sandbox.calls import Json, Message
 from sandbox.errors import InputError
-from sandbox.formats.tokens import REASONING
+from sandbox.formats import parse
+from sandbox.formats.tokens import THINK
 
 _REPLY, _NEXT = "sandboxReplyMark", "sandboxNextMark"
+_ASKED = {"role": "user", "content": _NEXT}
 _OTHER_TEMPLATE = "Set tokenizer.chat_template to one for tool calls, such as those in trl.chat_template_utils."
 
 
@@ -44,41 +48,74 @@ class Chat:
         """
         reply, messages = _stand_in(called, messages)
         if messages:
-            probe = self._render([*opening, reply, messages[0] | {"content": _NEXT}], tools)
-            gap, found, _ = probe.partition(_REPLY)[2].partition(_NEXT)
-            if not found:
-                raise InputError(f"The chat template leaves out {messages[0]['role']} messages. {_OTHER_TEMPLATE}")
-            self._after_stop(gap)
-        return self._after_stop(self._render([*opening, reply, *messages], tools).partition(_REPLY)[2])
+            self._closing(opening, reply, messages[0], tools)
+        ids = self._encode(self._render([*opening, reply, *messages], tools).partition(_REPLY)[2])
+        return ids[self._end(ids) :]
+
+    def check(self) -> None:
+        """Raise InputError unless the stop tokens end the template's replies, and only those."""
+        self._closing([_ASKED], {"role": "assistant", "content": _REPLY}, _ASKED, ())
 
     def reply(self, message: Message, tools: Sequence[Json] = ()) -> list[int]:
         """Return the ids with which the model would say an assistant message, up to its stop token."""
-        asked = [{"role": "user", "content": _NEXT}]
-        prompt, whole = self._render(asked, tools), self._render([*asked, message], tools, prompt=False)
+        prompt, whole = self._render([_ASKED], tools), self._render([_ASKED, message], tools, prompt=False)
         if not whole.startswith(prompt):
             raise InputError(
                 f"The chat template asks for a reply with {prompt.partition(_NEXT)[2]!r}, but writes a finished one "
                 f"otherwise. Turn its thinking off. {_OTHER_TEMPLATE}"
             )
         ids = self._encode(whole.removeprefix(prompt))
-        end = next((at + 1 for at, token in enumerate(ids) if token in self.stop_ids), None)
-        return ids[:end] if end else [*ids, self._tokenizer.eos_token_id]
+        if end := self._stop(ids):
+            return ids[:end]
+        # The next message's mark ends the reply, as in GLM, and the mark depends on who speaks next.
+        said = parse(message, tools)
+        following: Message = {"role": "tool" if said.calls or said.error else "user"}
+        stand_in, [following] = _stand_in([call.name for call in said.calls], [following])
+        closing = self._closing([_ASKED], stand_in, following, tools)
+        written = self._encode(self._render([_ASKED, stand_in], tools, prompt=False).partition(_REPLY)[2])
+        return ids + (closing[len(written) :] or closing[-1:])
 
     def text(self, context: Sequence[int], reply: Sequence[int]) -> str:
         """Return a reply's text. Special tokens stay, as they mark calls. So does reasoning that the prompt opened."""
-        prefilled = self._decode(context[-16:]).rstrip()
-        return next((mark for mark in REASONING if prefilled.endswith(mark)), "") + self._decode(reply)
+        opened = re.search(rf"(?:{THINK})\Z", self._decode(context[-16:]).rstrip())
+        return (opened[0] if opened else "") + self._decode(reply)
 
-    def _after_stop(self, text: str) -> list[int]:
-        ids = self._encode(text)
-        for at, token in enumerate(ids):
-            if token in self.stop_ids:
-                return ids[at + 1 :]
+    def _closing(
+        self, opening: Sequence[Message], reply: Message, following: Message, tools: Sequence[Json]
+    ) -> list[int]:
+        """Return the ids from a marked reply's mark to its end, when another message follows."""
+        probe = self._render([*opening, reply, following | {"content": _NEXT}], tools)
+        gap, found, _ = probe.partition(_REPLY)[2].partition(_NEXT)
+        if not found:
+            raise InputError(f"The chat template leaves out {following['role']} messages. {_OTHER_TEMPLATE}")
+        ids = self._encode(gap)
+        if "<|channel|>" in probe and self._decode(ids[:1]) == "<|end|>" and ids[0] in self.stop_ids:
+            raise InputError("<|end|> also ends this model's reasoning, so it cannot be a stop token. Take it out.")
+        return ids[: self._end(ids)]
+
+    def _end(self, ids: Sequence[int]) -> int:
+        """Return how many of the ids after a past reply's words still belong to it."""
+        if ids and ids[0] == self._replaced_stop:
+            return 1
+        if end := self._stop(ids):
+            return end
         stops = ", ".join(self._decode([token]) for token in sorted(self.stop_ids))
         raise InputError(
-            f"The chat template follows a reply with {text[:60]!r}, which has no stop token ({stops}). "
-            "Add the token that ends a reply to stop_ids, or under TRL to the model's generation_config.eos_token_id."
+            f"The chat template follows a reply with {self._decode(ids)[:60]!r}, which has no stop token ({stops}). "
+            "Give stop_ids the tokens that the model ends its replies on: those in its generation_config.eos_token_id, "
+            "which is also where TRL finds them."
         )
+
+    def _stop(self, ids: Sequence[int]) -> int:
+        """Return the position after the first stop token, or 0."""
+        return next((at + 1 for at, token in enumerate(ids) if token in self.stop_ids), 0)
+
+    @cached_property
+    def _replaced_stop(self) -> int | None:
+        """The token that closes every message, if the template puts it in a past reply in place of the stop token."""
+        text = self._render([_ASKED, {"role": "assistant", "content": _REPLY}], (), prompt=False)
+        asked, replied = (self._encode(text.partition(mark)[2])[:1] for mark in (_NEXT, _REPLY))
+        return asked[0] if asked and self._stop(replied) else None
 
     def _render(self, messages: Sequence[Message], tools: Sequence[Json], *, prompt: bool = True) -> str:
         try:

@@ -2,13 +2,15 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sandbox.benchmarks import Options
+from sandbox.calls import Json, Reply
 from sandbox.env import ToolsEnv
 from sandbox.errors import InputError
-from sandbox.formats import assistant_message
+from sandbox.formats import assistant_message, parse
 from sandbox.integrations.chat import Chat
 from sandbox.integrations.tokens import MAX_LENGTH, Segment, TokenRollout
 from sandbox.rollout import Rollout
@@ -55,8 +57,19 @@ def _spoken(recorded: Rollout, chat: Chat, max_length: int) -> TokenRollout:
     with warnings.catch_warnings(action="ignore"):  # The caller tells of all that are too long at once.
         rollout = TokenRollout(env, chat, seed=recorded.seed, max_length=max_length)
     for step in recorded.trace.steps:
-        if rollout.done:
-            break
-        message = assistant_message(step.reply, [f"call{at:05}" for at in range(len(step.reply.calls))])
-        rollout.step(chat.reply(message, recorded.offered(step.turn).schemas))
+        for ids in _replies(step.reply, recorded.offered(step.turn).schemas, chat):
+            if not rollout.done:
+                rollout.step(ids)
     return rollout
+
+
+def _replies(reply: Reply, tools: Sequence[Json], chat: Chat) -> list[list[int]]:
+    """Return a reply's ids. Several calls become a reply each where the template has room for one, as in gpt-oss."""
+    message = assistant_message(reply, [f"call{at:05}" for at in range(len(reply.calls))])
+    if len(reply.calls) < 2:
+        return [chat.reply(message, tools)]
+    with suppress(InputError):
+        ids = chat.reply(message, tools)
+        if len(parse(chat.text((), ids), tools).calls) == len(reply.calls):
+            return [ids]
+    return [ids for call in reply.calls for ids in _replies(Reply((call,)), tools, chat)]

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -77,6 +78,8 @@ class Tasks:
     def rollout_func(self, prompts: Sequence[str], trainer: Any) -> dict[str, Any]:
         """Play each prompt's task with the trainer's model, all in one batch."""
         chat = Chat(_tokenizer(trainer.processing_class), trainer.eos_token_ids, _template_options(trainer))
+        chat.check()  # TRL adds the template's own stop token only for datasets of messages.
+        _warn_of_vllm_settings(getattr(trainer, "args", None))
         tasks = [_task(prompt) for prompt in prompts]
         found = {name: find_episode(self._episodes, name) for name in dict.fromkeys(task[0] for task in tasks)}
         rollouts = [self._start(found[name], seed, noise, chat) for name, seed, noise in tasks]
@@ -168,6 +171,17 @@ def _generate(trainer: Any, contexts: list[list[int]]) -> list[Generated] | None
     # The one way to TRL's own sampling settings and back ends that takes token ids.
     ids, logprobs, *_ = trainer._generate_single_turn(contexts + fillers, None, {}, 1)
     return [Generated(ids[at], logprobs and logprobs[at]) for at in range(len(contexts))]
+
+
+def _warn_of_vllm_settings(config: Any) -> None:
+    if not getattr(config, "use_vllm", False):
+        return
+    if config.vllm_importance_sampling_correction and (config.top_p < 1 or config.top_k > 0 or config.min_p):
+        cause = "TRL gives a rollout_func no sampling mask, so top_p, top_k and min_p bias vLLM's importance ratio"
+        warnings.warn(f"{cause}. Leave them unset, or set vllm_importance_sampling_correction=False.", stacklevel=2)
+    if config.vllm_enable_sleep_mode:
+        cause = "vLLM will sleep and load its weights again at every step of an episode"
+        warnings.warn(f"{cause}. Set vllm_enable_sleep_mode=False if memory allows.", stacklevel=2)
 
 
 def _tokenizer(processing_class: Any) -> Any:

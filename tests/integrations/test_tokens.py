@@ -301,6 +301,22 @@ def test_rows_cover_each_episode_at_each_noise_level_with_a_seed_each():
     assert [task["seed"] for task in tasks] == list(range(5, 13))
 
 
+def test_stop_tokens_that_end_no_reply_are_refused_before_anything_is_sampled(lamps):
+    trainer, tasks = silent_trainer(), Tasks(lamps())
+    trainer.eos_token_ids, trainer._generate_single_turn = [999], None
+    with pytest.raises(InputError, match="no stop token"):
+        tasks.rollout_func([next(tasks.rows())["prompt"]], trainer)
+
+
+@pytest.mark.parametrize(("setting", "cause"), [({"top_p": 0.9}, "bias"), ({"vllm_enable_sleep_mode": True}, "sleep")])
+def test_vllm_settings_that_suit_no_episode_get_a_warning(lamps, setting, cause):
+    trainer, tasks = silent_trainer(), Tasks(lamps())
+    defaults = {"top_p": 1, "top_k": 0, "min_p": None, "vllm_enable_sleep_mode": False}
+    trainer.args = SimpleNamespace(use_vllm=True, vllm_importance_sampling_correction=True, **defaults | setting)
+    with pytest.warns(UserWarning, match=cause):
+        tasks.rollout_func([next(tasks.rows())["prompt"]], trainer)
+
+
 def test_a_prompt_alone_decides_the_task(lamps):
     prompt = '{"format": 1, "episode": "two-lamps", "seed": 7, "noise": "heavy"}'
     prompts = [prompt, prompt, prompt.replace("7", "8")]

@@ -160,11 +160,15 @@ def test_the_tokens_are_those_of_the_whole_conversation_under_the_template():
         ("mistral_medium_3_5", ["</s>"]),
         ("glm4moe", ["<|user|>", "<|observation|>"]),
         ("gemma4", ["<turn|>", "<|tool_response>"]),
+        ("deepseekv4_1_flash", ["<｜end▁of▁sentence｜>"]),
+        ("muse_glimmer", ["<|eot|>"]),
+        ("inkling", ["<|content_model_end_sampling|>"]),
+        ("gptoss", ["<|return|>", "<|call|>"]),
     ],
 )
 def test_gold_passes_under_other_families_templates(template, stops):
     tokenizer = smol_tokenizer(template)
-    tokenizer.add_tokens(stops, special_tokens=True)
+    tokenizer.add_tokens([*stops, "<|end|>"], special_tokens=True)
     tokenizer.eos_token = stops[0]
     task = {"episode": "contacts-which-tom", "seed": 0, "noise": "heavy"}
     rollout = gold_rollout("core", Chat(tokenizer, tokenizer.convert_tokens_to_ids(stops)), task, {})
