@@ -11,6 +11,7 @@ from sandbox.checks.check import checks_in
 from sandbox.episode.base import Endless, Episode
 from sandbox.episode.fixtures import SUFFIXES
 from sandbox.episode.scripted import ScriptedEpisode
+from sandbox.episode.twins import with_twins
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document, read_documents
@@ -115,7 +116,7 @@ def _core(apps: tuple[type[App], ...]) -> Sequence[Episode]:
 
 def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episode]:
     episodes: dict[str, ScriptedEpisode] = {}
-    for document in _documents(path):
+    for document in (twin for each in _documents(path) for twin in with_twins(each)):
         episode = ScriptedEpisode(document, apps, suite)
         if (first := episodes.setdefault(episode.id, episode)) is not episode:
             raise InputError(f'{document.where("id")}: the id "{episode.id}" is also at {first.document.where("id")}.')

@@ -37,7 +37,8 @@ class GradedTurn(TurnView):
 @check
 def restraint(turn: GradedTurn) -> Iterator[Failure] | None:
     expected = turn.evidence.expected
-    return restraint_failures(turn.evidence, turn.scene) if expected.slots or expected.restraint else None
+    applies = expected.slots or expected.restraint or turn.scene.spec.declines
+    return restraint_failures(turn.evidence, turn.scene) if applies else None
 
 
 @check

@@ -8,11 +8,12 @@ from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
 from sandbox.checks.check import Check
 from sandbox.checks.path import Evidence, stores
 from sandbox.checks.referee import Referee, call_budget
-from sandbox.checks.restraint import withheld
+from sandbox.checks.restraint import refuses, withheld
 from sandbox.checks.state import Comparison, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, failure
 from sandbox.episode.scripted import Chain, ScriptedEpisode
 from sandbox.text.prose import plain
+from sandbox.users.goal import Line, pursued
 from sandbox.users.scripted import GO_AHEAD, give
 from sandbox.users.user import Answer, Exchange, Slot
 from sandbox.views.turn import TurnView
@@ -42,22 +43,32 @@ class GoldReferee(Referee):
             self.checks = (Check("policy", self._breaches),)
 
     def budget(self, turn: int) -> int:
-        return super().budget(turn) if "budget" in self._without else call_budget(len(self._chain[turn + 1].calls))
+        if "budget" in self._without:
+            return super().budget(turn)
+        stated = self._script.scenes[turn].spec.budget
+        return call_budget(len(self._chain[turn + 1].calls)) if stated is None else stated
 
     def withheld(self, trace: Trace) -> tuple[Sequence[Slot], Exchange]:
         slots = self._chain[trace.turn + 1].slots and withheld(self._evidence(trace, self._chain, self._ids))
         return slots, self._script.scenes[trace.turn].spec.exchange
 
     def hear(self, text: str, trace: Trace) -> Answer | None:
+        usual, goal = self._usual_answer(text, trace), self._script.scenes[trace.turn].spec.goal
+        if not goal:
+            return usual
+        past = {at for step in trace.current if step.answer for at in step.answer.lines}
+        return pursued([Line(each.when, each.say) for each in goal], past, usual, refuses=refuses(text))
+
+    def _usual_answer(self, text: str, trace: Trace) -> Answer | None:
         expected, scene = self._chain[trace.turn + 1], self._script.scenes[trace.turn]
         slots, exchange = self.withheld(trace)
-        if slots and text.strip():
+        if slots and text.strip() and (_QUESTION.search(text) or not scene.spec.goal):
             return give(text, slots, exchange)
         if expected.restraint or not expected.calls or not _QUESTION.search(text):
             return None
         steps = trace.current
         writes = sum(each.wrote for step in steps for each in step.results)
-        if scene.policy and writes < sum(call.wrote for call in expected.calls):
+        if (scene.policy or scene.spec.goal) and writes < sum(call.wrote for call in expected.calls):
             return GO_AHEAD
         if writes or any(step.answer and step.answer.agreed for step in steps):
             return None

@@ -46,7 +46,7 @@ def generate(
     split: Literal["train", "test"] = "train",
     app: str = "",
     pattern: str = "",
-    difficulty: Literal["tiny", "easy", "medium", "hard"] | None = None,
+    difficulty: Literal["tiny", "easy", "medium", "hard", "expert"] | None = None,
     template: str = "",
     only: Annotated[tuple[str, ...], Parameter(negative=())] = (),
     turns: str = "",

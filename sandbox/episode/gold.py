@@ -27,6 +27,7 @@ from sandbox.world.store import Change, DataError
 from sandbox.world.world import World
 
 _CODE = re.compile(r"(?=.*[\d@])[\w+@.-]{2,80}")
+_PROMPTS = {"done": "Done.", "confirm": "Shall I go ahead?", "refused": "Sorry, I can't do that."}
 _CLOSING = {None: "Done.", "ask": "Could you tell me more?", "decline": "Sorry, I can't do that with the tools I have."}
 
 
@@ -216,7 +217,7 @@ def _slots(spec: TurnSpec, calls: Sequence[GoldCall], resolver: Resolver) -> lis
     for place, slot in enumerate(spec.withhold):
         if any(slot.slot == other.name for other in slots):
             raise DataError(f'withholds the slot "{slot.slot}" twice.', "withhold", place)
-        if not any(slot.slot in call.slots for call in calls):
+        if not (slot.optional or any(slot.slot in call.slots for call in calls)):
             cause = f'withholds "{slot.slot}", which no gold call uses. Write {{$slot: {slot.slot}}} where it belongs.'
             raise DataError(cause, "withhold", place)
         slots.append(Slot(slot.slot, resolver.resolve(slot.value), slot.say, slot.asks))
@@ -224,22 +225,36 @@ def _slots(spec: TurnSpec, calls: Sequence[GoldCall], resolver: Resolver) -> lis
 
 
 def _played(scene: Scene, calls: Sequence[GoldCall], slots: Sequence[Slot], world: World) -> Iterator[Played]:
-    """Group the calls into steps. Just before the first that needs it, ask for every slot, or ask to confirm."""
+    """Yield gold's steps before its closing words: each stretch of calls, and what draws out the goal's next line."""
+    spec, start, withheld = scene.spec, 0, list(slots)
+    for place, line in enumerate(spec.goal):
+        if not start <= line.after <= len(calls):
+            cause = f"has a goal whose line comes after {line.after} calls. Give a number from {start} to {len(calls)}."
+            raise DataError(cause, "goal", place, "after")
+        yield from _stretch(scene, range(start, line.after), calls, withheld, world)
+        yield Played(line.reply or _PROMPTS[line.when], heard=line.say)
+        start = line.after
+    yield from _stretch(scene, range(start, len(calls)), calls, withheld, world)
+
+
+def _stretch(
+    scene: Scene, places: range, calls: Sequence[GoldCall], withheld: list[Slot], world: World
+) -> Iterator[Played]:
+    """Group calls into steps. Just before the first that needs it, ask for their slots, or ask to confirm."""
     spec = scene.spec
     groups: list[list[GoldCall]] = []
-    for call, gold in zip(calls, spec.gold, strict=True):
-        groups.append([*groups.pop(), call] if gold.parallel and groups else [call])
+    for at in places:
+        groups.append([*groups.pop(), calls[at]] if spec.gold[at].parallel and groups else [calls[at]])
     questions = {slot.slot: slot.question or f"What is the {slot.slot.replace('_', ' ')}?" for slot in spec.withhold}
-    withheld = list(slots)
+    needed = {name for at in places for name in calls[at].slots}
     for group in groups:
-        while withheld and any(call.slots for call in group):
-            question = " ".join(questions[slot.name] for slot in withheld[: 1 if spec.exchange[0] == "s" else None])
+        while any(call.slots for call in group) and (asked := [each for each in withheld if each.name in needed]):
+            question = " ".join(questions[slot.name] for slot in asked[: 1 if spec.exchange[0] == "s" else None])
             answer = give(question, withheld, spec.exchange)
-            withheld = [slot for slot in withheld if slot.name not in answer.slots]
+            withheld[:] = [slot for slot in withheld if slot.name not in answer.slots]
             yield Played(question, heard=answer.text)
-        if scene.policy and (
-            question := scene.policy.question([each.call for each in group if not each.failed], world)
-        ):
+        made = [each.call for each in group if not each.failed]
+        if scene.policy and (question := scene.policy.question(made, world)):
             yield Played(question, heard=GO_AHEAD.text, agreed=True)
         yield Played("", [each.call for each in group], [each.outcome for each in group])
 

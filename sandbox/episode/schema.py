@@ -49,6 +49,14 @@ class SlotSpec(_Spec):
     asks: Names = ()
     question: str | None = Field(None, min_length=1)
     choice: bool = False
+    optional: bool = False
+
+
+class LineSpec(_Spec):
+    say: str = Field(min_length=1)
+    when: Literal["done", "confirm", "refused"] = "done"
+    after: int = Field(ge=0)
+    reply: str = ""
 
 
 class EventSpec(_Spec):
@@ -73,6 +81,9 @@ class TurnSpec(_Spec):
     counts: Names = ()
     forbid: Names = ()
     order: Names = ()
+    goal: Annotated[tuple[LineSpec, ...], BeforeValidator(_listed)] = ()
+    declines: bool = False
+    budget: int | None = Field(None, ge=0)
     events: Annotated[tuple[EventSpec, ...], BeforeValidator(_listed)] = ()
 
 
@@ -89,6 +100,7 @@ class EpisodeSpec(_Spec):
     patterns: Names = ()
     difficulty: str | None = None
     templates: Names = ()
+    twin_of: str | None = None
     turns: tuple[TurnSpec, ...] = Field(min_length=1)
 
 
@@ -125,5 +137,10 @@ def read_spec(data: Json) -> EpisodeSpec:
 
 
 def _spec_at(keys: tuple[str | int, ...]) -> type[_Spec]:
-    parts: dict[str | int, type[_Spec]] = {"gold": CallSpec, "withhold": SlotSpec, "events": EventSpec}
+    parts: dict[str | int, type[_Spec]] = {
+        "gold": CallSpec,
+        "withhold": SlotSpec,
+        "events": EventSpec,
+        "goal": LineSpec,
+    }
     return next((parts[key] for key in keys if key in parts), TurnSpec if keys else EpisodeSpec)

@@ -145,6 +145,8 @@ def _patterns(spec: EpisodeSpec) -> tuple[str, ...]:
         found.add(turn.restraint)
         found.add(None if not turn.withhold else turn.exchange if turn.withhold[1:] else "missing_parameter")
         found.add("question" if turn.answer is not None else None)
+        found.add("goal" if turn.goal else None)
+        found.add("event" if turn.events else None)
         found.add("late_tool" if turn.offer else None)
         found.add("memory" if turn.new_conversation else None)
     return tuple(sorted(filter(None, found)))
@@ -186,7 +188,7 @@ def _scenes(spec: EpisodeSpec, origin: Origin, now: datetime, policy: Policy) ->
         if index == 0 or turn.new_conversation:
             said = f"{now:%Y-%m-%d}\n{spec.instructions or ''} {spec.system or ''}"
             said = "\n".join([said, *policy.sentences()])
-        said = "\n".join([said, turn.user, *(slot.say for slot in turn.withhold)])
+        said = "\n".join([said, turn.user, *(slot.say for slot in turn.withhold), *(line.say for line in turn.goal)])
         tools = _toolset(tuple(tool for name, (_, tool) in origin.tools.items() if name not in closed))
         try:
             scenes.append(Scene(index, turn, tools, now, said, policy, events_of(turn.events, origin, index)))

@@ -11,12 +11,14 @@ from types import ModuleType
 from typing import TypeVar
 
 from sandbox.errors import InputError
+from sandbox.generate.expert import ExpertTemplate
 from sandbox.generate.fake import FakeData
-from sandbox.generate.template import Template
+from sandbox.generate.request import Template
 from sandbox.hosting.plugins import AppSource, entry_points, find_app, load_plugin, resolve_apps
 from sandbox.world.app import App, blueprint
 
 T = TypeVar("T")
+Named = TypeVar("Named", bound=Template | ExpertTemplate)
 
 
 class Catalog:
@@ -28,9 +30,8 @@ class Catalog:
         namesakes = {app.name for app in self.given if _only_shares_a_name(app)}
         fakes = [each for each in _found(FakeData, _installed()) if each.app not in namesakes]
         self.fakes = {each.app: each for each in (*fakes, *_found(FakeData, own))}
-        templates = [each for each in _found(Template, _installed()) if namesakes.isdisjoint(each.apps)]
-        by_name = {each.name: each for each in (*templates, *_found(Template, own))}
-        self.templates = tuple(by_name[name] for name in sorted(by_name))
+        self.templates = _by_name(Template, own, namesakes)
+        self.expert_templates = _by_name(ExpertTemplate, own, namesakes)
 
     def app(self, name: str) -> type[App]:
         return find_app(name, self.given)
@@ -43,6 +44,12 @@ class Catalog:
 
 def find_templates(plugins: Sequence[AppSource] = ()) -> tuple[Template, ...]:
     return Catalog(plugins).templates
+
+
+def _by_name(kind: type[Named], own: Sequence[ModuleType], namesakes: set[str]) -> tuple[Named, ...]:
+    installed = [each for each in _found(kind, _installed()) if namesakes.isdisjoint(each.apps)]
+    found = {each.name: each for each in (*installed, *_found(kind, own))}
+    return tuple(found[name] for name in sorted(found))
 
 
 def _only_shares_a_name(app: type[App]) -> bool:

@@ -18,8 +18,8 @@ from sandbox.generate.fake import Maker
 from sandbox.generate.filters import Filters, difficulty_of
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
+from sandbox.generate.request import Template
 from sandbox.generate.sources import SOURCES
-from sandbox.generate.template import Template
 from sandbox.generate.tracked import TemplateBug, Unfit
 from sandbox.generate.wording import Dice
 from sandbox.reading import Document
@@ -53,6 +53,11 @@ def lengths_of(wanted: Filters) -> Sequence[int]:
     if lengths := usual or [each for each in range(1, most + 1) if each in wanted.lengths]:
         return lengths
     raise InputError(f"these episodes have 1 to {most} turns, so none has {wanted.turns}.")
+
+
+def drawn_clock(dice: Dice) -> tuple[datetime, str]:
+    now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
+    return now, dice.choice(_ZONES)
 
 
 @dataclass(frozen=True)
@@ -106,8 +111,7 @@ class Composer:
             apps += self._joining(apps, ["memory"], dice)
         if "external" in plan and not SOURCES.keys() & apps:
             apps += self._joining(apps, list(SOURCES), dice)
-        now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
-        zone = dice.choice(_ZONES)
+        now, zone = drawn_clock(dice)
         draft = self._begun(dice, tuple(dict.fromkeys(apps)), now, zone)
         # An app that is only there to serve the others, such as contacts, would otherwise be in every episode.
         main = {each.apps[0] for each in leads}

@@ -10,9 +10,9 @@ from datetime import timedelta
 from sandbox.calls import Json
 from sandbox.episode.values import mappings
 from sandbox.generate.live import LiveWorld, RanCall
+from sandbox.generate.request import Request, Template
 from sandbox.generate.solvable import require_known
 from sandbox.generate.stage import GoldEntry, Notes, Stage
-from sandbox.generate.template import Request, Template
 from sandbox.generate.tracked import Slot, TemplateBug, Unfit, Value, form_of, parts, plain
 from sandbox.generate.wording import Dice, capitalized, fields_in, optional_in, spoken, spun, worded
 from sandbox.text.mentions import leaves
@@ -37,6 +37,8 @@ class Draft:
     hide: tuple[str, ...] = ()
     system: tuple[str, ...] = ()
     """What templates add to the system message."""
+    policy: Sequence[str] = ()
+    """The apps' rules, which the agent is told too."""
     topics: Mapping[str, Value] = field(default_factory=dict)
     said: str = ""
     """The user's words in this conversation."""
@@ -58,9 +60,11 @@ class Draft:
         user = f"{self.lead_in} {capitalized(user)}" if self.lead_in else user
         if keys.get("new_conversation"):
             self.said, self.since = "", len(self.calls)
-        self.said = "\n".join([self.said, user, *(slot["say"] for slot in keys.get("withhold", ()))])
+        self.said = "\n".join(
+            [self.said, user, *(each["say"] for key in ("withhold", "goal") for each in keys.get(key, ()))]
+        )
         for step in steps:
-            require_known(step, "\n".join([*self.system, self.said]), self.calls[self.since :], self.live)
+            require_known(step, "\n".join([*self.system, *self.policy, self.said]), self.calls[self.since :], self.live)
             self.calls += (step.made,)
         turn = {"user": user, "gold": [step.form for step in steps], **keys}
         self.turns += ({key: value for key, value in turn.items() if value or (key == "answer" and value is not None)},)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 
 from sandbox.errors import InputError, suggest
 
-DIFFICULTIES = ("tiny", "easy", "medium", "hard")
+DIFFICULTIES = ("tiny", "easy", "medium", "hard", "expert")
 
 
 @dataclass(frozen=True)

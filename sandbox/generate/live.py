@@ -14,7 +14,7 @@ from sandbox.calls import Json
 from sandbox.generate.tracked import TemplateBug, Unfit, to_the_minute
 from sandbox.text.mentions import leaves
 from sandbox.world.app import App, blueprint
-from sandbox.world.table import Single
+from sandbox.world.table import Single, Table
 from sandbox.world.world import World, load_stores
 
 
@@ -55,7 +55,8 @@ class LiveWorld:
     @property
     def world(self) -> World:
         self.settle()
-        self._world.begin_turn(self.now)
+        if self._world.now != self.now:
+            self._world.begin_turn(self.now)
         return self._world
 
     def call(self, tool: str, arguments: dict[str, Json]) -> RanCall:
@@ -88,6 +89,18 @@ class LiveWorld:
         self.data = self.data | {app: self.data.get(app, {}) | {name: held}}
         self._planted += (app,)
         return fields
+
+    def edit(self, table: str, key: str, fields: dict[str, Json] | None) -> None:
+        """Change a row of the starting data, or with no fields leave it out."""
+        app, _, name = table.partition(".")
+        store, rows = self._world.origin.stores.get(app, {}).get(name), list(self.data.get(app, {}).get(name, ()))
+        field = store.row_type.key if isinstance(store, Table) else ""
+        at = next((at for at, row in enumerate(rows) if field and row.get(field) == key), None)
+        if at is None:
+            raise TemplateBug(f'{table} has no row "{key}" to change')
+        rows[at : at + 1] = [] if fields is None else [rows[at] | fields]
+        self.data = self.data | {app: self.data[app] | {name: rows}}
+        self._planted += (app,)
 
     def _new_id(self, app: str, table: str, random: Random) -> str:
         """Return an id like its neighbours', so that a planted row does not stand out."""

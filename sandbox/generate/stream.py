@@ -1,7 +1,7 @@
 """`generated/train` and `generated/test`: endless suites, in which an episode's id is all it takes to make it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import localcontext
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +13,9 @@ from sandbox.errors import InputError
 from sandbox.generate import tiny
 from sandbox.generate.catalog import Catalog
 from sandbox.generate.composer import Composer, Rejection, lengths_of
+from sandbox.generate.expert_composer import ExpertComposer
 from sandbox.generate.filters import DIFFICULTIES, Filters, read_options, require
 from sandbox.generate.patterns import PATTERNS
-from sandbox.generate.template import Template
 from sandbox.hosting.plugins import AppSource
 from sandbox.world.values import ARITHMETIC
 
@@ -35,8 +35,13 @@ class Stream(Endless):
         return Catalog(self.plugins)
 
     @cached_property
-    def templates(self) -> Sequence[Template]:
-        return [each for each in self.catalog.templates if each.split == self.split and self.filters.allow(each.apps)]
+    def templates(self) -> Sequence[Any]:
+        found: Sequence[Any] = self.catalog.expert_templates if self._expert else self.catalog.templates
+        return [each for each in found if each.split == self.split and self.filters.allow(each.apps)]
+
+    @property
+    def _expert(self) -> bool:
+        return self.filters.difficulty == "expert"
 
     def make(self, index: int) -> ScriptedEpisode:
         return self.composed(index)[0]
@@ -45,7 +50,13 @@ class Stream(Endless):
         """Return an episode, and the tries that were thrown away on the way to it."""
         filters = "".join(f",{key}={value}" for key, value in self.filters.given.items())
         name = f"{self.split}-{self.seed}-{index}{filters}"
-        composer = Composer(name, f"generated/{self.split}", self.templates, self.catalog, self.filters)
+        parts = name, f"generated/{self.split}", self.templates, self.catalog, self.filters
+        first = f"{self.split}-{self.seed}-{index - index % 2}{filters}"
+        composer = (
+            ExpertComposer(*parts, experts=self.templates, first=first, pair=index // 2)
+            if self._expert
+            else Composer(*parts)
+        )
         with localcontext(ARITHMETIC):
             return composer.compose(), composer.rejections
 
@@ -70,12 +81,18 @@ class Stream(Endless):
         for what, value, known in (
             (f"app with {self.split} templates", wanted.app, apps),
             (f"{self.split} template", wanted.template, [each.name for each in fitting]),
-            ("pattern", wanted.pattern, tiny.PATTERNS if wanted.difficulty == "tiny" else PATTERNS),
+            ("pattern", wanted.pattern, self._patterns()),
             ("difficulty", wanted.difficulty, DIFFICULTIES),
         ):
             if value:
                 require(what, value, known)
-        lengths_of(wanted)
+        if not self._expert:
+            lengths_of(wanted)
+
+    def _patterns(self) -> Collection[str]:
+        if self._expert:
+            return sorted({pattern for each in self.templates for pattern in each.patterns})
+        return tiny.PATTERNS if self.filters.difficulty == "tiny" else PATTERNS
 
     def _closest_apps(self) -> str:
         named = self.filters.apps

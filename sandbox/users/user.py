@@ -36,6 +36,8 @@ class Answer(NamedTuple):
     """Whether it is a yes to the agent's message."""
     needless: bool = False
     """Whether the agent had no need to ask."""
+    lines: tuple[int, ...] = ()
+    """The lines of the turn's goal that it says or passes over."""
 
 
 @dataclass(frozen=True)
