@@ -10,6 +10,8 @@ import sandbox
 from sandbox.cli import execute
 from sandbox.generate.catalog import find_templates
 
+BUSINESS = {"bank", "staff", "support"}  # these are for the expert level alone
+
 
 def generated(path, *flags):
     assert execute(["generate", "--out", str(path), *flags]) == 0
@@ -64,12 +66,12 @@ def test_filters_combine(difficulty):
         assert any(turn.exchange == "mQsA" and len(turn.withhold) > 1 for turn in episode.spec.turns)
 
 
-def test_the_splits_draw_on_their_own_templates_and_both_cover_every_app(capsys):
+def test_the_splits_draw_on_their_own_templates_and_both_cover_every_everyday_app(capsys):
     assert execute(["tools", "--json"]) == 0
     apps = {tool["app"] for tool in json.loads(capsys.readouterr().out)["tools"]}
     for split in ("train", "test"):
         own = [each for each in find_templates() if each.split == split]
-        assert {each.apps[0] for each in own} == apps
+        assert {each.apps[0] for each in own} - BUSINESS == apps - BUSINESS
         used = {name for episode in sandbox.load(f"generated/{split}")[:15] for name in episode.spec.templates}
         assert used <= {each.name for each in own}
 

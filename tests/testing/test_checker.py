@@ -11,6 +11,7 @@ import pytest
 import sandbox.cli.check_api
 from sandbox import InputError
 from sandbox.cli import execute
+from sandbox.fixtures.fake import fake_world
 from sandbox.hosting.plugins import entry_points, load_plugin
 from sandbox.testing import check_app
 from sandbox.testing.checker import check_source
@@ -216,3 +217,9 @@ def test_with_no_name_every_installed_app_is_checked_and_a_broken_one_stops_no_o
 @pytest.mark.parametrize("calls", [6, pytest.param(200, marks=pytest.mark.soak)])
 def test_built_in_apps_pass(name, calls):
     check_app(name, calls=calls)
+
+
+@pytest.mark.parametrize("name", ["bank", "staff", "support"])
+@pytest.mark.parametrize("calls", [3, pytest.param(200, marks=pytest.mark.soak)])
+def test_apps_that_no_fixture_fills_pass_on_a_fake_world(name, calls):
+    check_app(name, world=fake_world([name], size=1), calls=calls)
