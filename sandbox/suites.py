@@ -1,10 +1,14 @@
 """From a suite's name, a file or a folder to episodes."""
 
+import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
+from typing import Any, cast
+
+from pydantic_core import PydanticSerializationError, to_json
 
 from sandbox.benchmarks import NAMES, Options, benchmark
 from sandbox.checks.check import checks_in
@@ -15,9 +19,10 @@ from sandbox.episode.twins import with_twins
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document, read_documents
+from sandbox.reading.values import finite
 from sandbox.world.app import App
 
-Episodes = str | Path | Episode | Iterable[Episode]
+Episodes = str | Path | Episode | Mapping[str, Any] | Iterable[Episode | Mapping[str, Any]]
 _SUITES = ("core", "generated/train", "generated/test", *NAMES)
 
 
@@ -32,7 +37,7 @@ def load(
     """Return episodes, each with its `.id`. Those from files have had their gold replayed.
 
     Args:
-        episodes: A suite's name, a file or folder, or loaded episodes.
+        episodes: A suite's name, a file or folder, loaded episodes, or episodes as dicts with the keys of a file.
         apps: Apps that are not installed: App classes, plain classes to host, or plugin files.
         data: A benchmark's data, instead of the cached download.
         mode: `fc` or `prompt`, for a benchmark that has both.
@@ -74,12 +79,13 @@ def _found(source: Episodes, plugins: Sequence[AppSource], options: Options, pro
     if isinstance(source, Endless):
         return source
     if not isinstance(source, str | Path):
-        given = (
-            source if isinstance(source, list | tuple) else [source] if isinstance(source, Episode) else list(source)
-        )
+        given: Any = [source] if isinstance(source, Episode | Mapping) else source
+        given = given if isinstance(given, list | tuple) else list(given)
+        if given and isinstance(given[0], Mapping):
+            return _proved(_episodes(_as_documents(given), resolve_apps(plugins), "episodes"), prove)
         if not (given and isinstance(given[0], Episode)):
-            raise InputError("give a suite's name, a file, a folder, or at least one episode from sandbox.load.")
-        return given
+            raise InputError("give a suite's name, a file, a folder, or at least one episode: loaded, or as a dict.")
+        return cast(Sequence[Episode], given)
     if isinstance(source, str) and "?" in source and not os.path.exists(source):
         from sandbox.generate.filters import read_options
         from sandbox.generate.narrowing import narrowed
@@ -103,7 +109,10 @@ def _found(source: Episodes, plugins: Sequence[AppSource], options: Options, pro
                 return named
             hint = suggest(source, [*_SUITES, *(each.id for each in core)]) or f" The suites are {', '.join(_SUITES)}."
             raise InputError(f'"{source}" is no suite, file or folder.{hint}')
-    episodes = _from_files(Path(source), resolve_apps(plugins), Path(source).stem)
+    return _proved(_from_files(Path(source), resolve_apps(plugins), Path(source).stem), prove)
+
+
+def _proved(episodes: Sequence[Episode], prove: bool) -> Sequence[Episode]:
     for episode in episodes if prove else ():
         episode.turns("official")
     return episodes
@@ -115,14 +124,28 @@ def _core(apps: tuple[type[App], ...]) -> Sequence[Episode]:
 
 
 def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episode]:
+    if episodes := _episodes(_documents(path), apps, suite):
+        return episodes
+    raise InputError(f"{path}: there are no episodes here. They are {', '.join(SUFFIXES)} files.")
+
+
+def _episodes(documents: Iterable[Document], apps: Sequence[type[App]], suite: str) -> list[Episode]:
     episodes: dict[str, ScriptedEpisode] = {}
-    for document in (twin for each in _documents(path) for twin in with_twins(each)):
+    for document in (twin for each in documents for twin in with_twins(each)):
         episode = ScriptedEpisode(document, apps, suite)
         if (first := episodes.setdefault(episode.id, episode)) is not episode:
             raise InputError(f'{document.where("id")}: the id "{episode.id}" is also at {first.document.where("id")}.')
-    if not episodes:
-        raise InputError(f"{path}: there are no episodes here. They are {', '.join(SUFFIXES)} files.")
     return list(episodes.values())
+
+
+def _as_documents(episodes: Iterable[Any]) -> Iterator[Document]:
+    """Copy dicts as plain JSON. Paths in them start from the working folder."""
+    for number, episode in enumerate(episodes, 1):
+        try:
+            data = json.loads(to_json({"format": 1, **episode}), parse_constant=finite)
+        except (TypeError, ValueError, PydanticSerializationError) as error:
+            raise InputError(f"episode {number} must be a dict of plain data: {error}") from None
+        yield Document(data, Path(f"<episode {number}>"), 1, ().__iter__)
 
 
 def _documents(path: Path) -> Iterator[Document]:
