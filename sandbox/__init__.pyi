@@ -34,6 +34,7 @@ from .world.row import Incidental as Incidental
 from .world.row import Key as Key
 from .world.row import Ref as Ref
 from .world.row import Row as Row
+from .world.row import Serial as Serial
 from .world.row import Unordered as Unordered
 from .world.store import Change as Change
 from .world.store import Compare as Compare

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_origin, get_type_
 from sandbox.errors import InputError
 from sandbox.world.row import holds_decimals
 from sandbox.world.store import Store
-from sandbox.world.tool import DecimalTool, F, Tool
+from sandbox.world.tool import DecimalTool, F, Tool, by_name
 
 if TYPE_CHECKING:
     from sandbox.world.world import World
@@ -74,11 +74,11 @@ class App(metaclass=_AppType):
                     needs[attribute] = kind
         members = {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}
         make = DecimalTool if any(holds_decimals(row) for _, rows in stores.values() for row in rows) else Tool
-        tools = {
-            name: make(name, member, member._tool_read_only)
+        tools = by_name(
+            make(name, member, member._tool_read_only)
             for name, member in members.items()
             if hasattr(member, "_tool_read_only")
-        }
+        )
         return Blueprint(stores, needs, tools, [member for member in members.values() if hasattr(member, "_is_rule")])
 
     if not TYPE_CHECKING:

@@ -27,6 +27,8 @@ class _RefersTo:
 
 Id = Annotated[str, _Identity(issued=True)]
 """A row's id, issued by its table. New rows match gold's whatever ids they got."""
+Serial = Annotated[int, _Identity(issued=True)]
+"""Like `Id`, for an API whose ids are integers."""
 Key = Annotated[str, _Identity(issued=False)]
 """A row's id when callers choose it, such as a path."""
 Exact = Annotated[T, Compare.EXACT]
@@ -40,18 +42,27 @@ if TYPE_CHECKING:
 else:
 
     class Ref:
-        """`Ref[Plant]` or `Ref["Plant"]` is the id of a Plant, and `Ref[Row]` that of any row."""
+        """`Ref[Plant]` or `Ref["Plant"]` is the id of a Plant, and `Ref[Row]` that of any row.
+
+        It is an integer if Plant's id is a `Serial`. Before Plant is defined, say so with `Ref["Plant", int]`.
+        """
 
         def __class_getitem__(cls, target):
+            target, held = target if isinstance(target, tuple) else (target, int if _is_numbered(target) else str)
             kind = target if isinstance(target, str) else target.__name__
-            return Annotated[str, _RefersTo("*" if kind == "Row" else kind)]
+            return Annotated[held, _RefersTo("*" if kind == "Row" else kind)]
 
 
 class Row(BaseModel):
     """One frozen record of an app's state."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        validate_by_name=True,
     )
 
     append_only: ClassVar[bool] = False
@@ -71,6 +82,8 @@ class RowType:
     noun: str
     uncounted: frozenset[str]
     """The fields whose change is not a write."""
+    numbered: bool
+    """Whether its ids are integers."""
 
     @property
     def texts(self) -> list[str]:
@@ -99,12 +112,17 @@ def describe(row: type[Row], name: str) -> RowType:
                 compare.setdefault(field, marker)
     noun = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", row.__name__).lower()
     uncounted = frozenset(field for field, how in compare.items() if how in (Compare.IGNORED, Compare.INCIDENTAL))
-    return RowType(row, Shape(name, kind, refs, compare, row.incidental), key, noun, uncounted)
+    return RowType(row, Shape(name, kind, refs, compare, row.incidental), key, noun, uncounted, _is_numbered(row))
 
 
 def holds_decimals(row: object) -> bool:
     fields = row.model_fields.values() if isinstance(row, type) and issubclass(row, Row) else ()
     return any(Decimal in (info.annotation, *_markers(info.annotation, ())) for info in fields)
+
+
+def _is_numbered(row: object) -> bool:
+    fields = row.model_fields.values() if isinstance(row, type) and issubclass(row, Row) else ()
+    return any(info.annotation is int and _Identity(issued=True) in info.metadata for info in fields)
 
 
 def _is_text(annotation: Any) -> bool:

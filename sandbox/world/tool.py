@@ -1,7 +1,9 @@
 """A method as a tool: its schema from the signature and docstring, and its arguments checked against it."""
 
+import copy
 import inspect
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import localcontext
 from functools import cached_property
@@ -22,25 +24,51 @@ F = TypeVar("F", bound=Callable[..., Any])
 @overload
 def tool(method: F, /) -> F: ...
 @overload
-def tool(*, read_only: bool = False, confirm: Sequence[str] | bool = False) -> Callable[[F], F]: ...
 def tool(
-    method: F | None = None, /, *, read_only: bool = False, confirm: Sequence[str] | bool = False
+    *,
+    read_only: bool = False,
+    confirm: Sequence[str] | bool = False,
+    name: str | None = None,
+    schema: Mapping[str, Json] | None = None,
+) -> Callable[[F], F]: ...
+def tool(
+    method: F | None = None,
+    /,
+    *,
+    read_only: bool = False,
+    confirm: Sequence[str] | bool = False,
+    name: str | None = None,
+    schema: Mapping[str, Json] | None = None,
 ) -> F | Callable[[F], F]:
     """Offer an app's method to the agent.
 
     Args:
         read_only: It changes nothing but incidental state.
         confirm: The user must first agree to a message that names these arguments' values, or with True to any.
+        name: What the agent calls it, if not by the method's name.
+        schema: Its parameters as a JSON Schema, instead of the signature's. It then gets them as plain JSON values.
     """
+    if isinstance(method, str):
+        raise InputError(f'give a tool its name by keyword: @tool(name="{method}").')
+    if name is not None and not re.fullmatch(r"[\w.-]+", name):
+        raise InputError(f'"{name}" cannot name a tool. Use letters, digits, "_", "-" and ".".')
 
     def mark(method: F) -> F:
-        method.__dict__["_tool_read_only"] = read_only
+        method.__dict__.update(_tool_read_only=read_only, _tool_name=name, _tool_schema=schema)
         if confirm is not False:
             named = () if confirm is True else (confirm,) if isinstance(confirm, str) else tuple(confirm)
             method.__dict__["_tool_confirm"] = named
         return method
 
     return mark if method is None else mark(method)
+
+
+def by_name(tools: Iterable["Tool"]) -> dict[str, "Tool"]:
+    found: dict[str, Tool] = {}
+    for each in tools:
+        if found.setdefault(each.name, each) is not each:
+            raise InputError(f'two methods are both offered as the tool "{each.name}". Rename one.')
+    return found
 
 
 class BadArguments(Exception):
@@ -51,42 +79,62 @@ class Tool:
     """One tool of one app."""
 
     def __init__(self, name: str, function: Callable[..., Any], read_only: bool) -> None:
-        self.name = name
+        self.name: str = getattr(function, "_tool_name", None) or name
         self.function = function
         self.read_only = read_only
         self.confirm: tuple[str, ...] | None = getattr(function, "_tool_confirm", None)
         """The arguments whose values the user must agree to. None if there is no need to ask."""
+        self._given = None
+        if (schema := getattr(function, "_tool_schema", None)) is not None:
+            from sandbox.world.json_schema import GivenSchema
+
+            self._given = GivenSchema(self.name, schema, function)
         for each in self.confirm or ():
-            if each not in (known := [parameter.name for parameter in self.parameters()]):
+            if each not in (known := self.schema["function"]["parameters"]["properties"]):
                 raise InputError(f'{name} has no parameter "{each}" to confirm.{suggest(each, known)}')
 
     @cached_property
     def schema(self) -> dict[str, Json]:
         """The tool in OpenAI's shape. It is shared: do not change it."""
-        parameters = self._adapter.json_schema()
-        parameters = _tidy(parameters, parameters.get("$defs", {}), ())
-        parameters.setdefault("required", [])
+        if self._given:
+            parameters = self._given.parameters
+        else:
+            parameters = self._adapter.json_schema()
+            parameters = _tidy(parameters, parameters.get("$defs", {}), ())
+            parameters.setdefault("required", [])
         function = {"name": self.name, "description": self._docstring[0], "parameters": parameters}
         return {"type": "function", "function": function}
 
     def bind(self, arguments: dict[str, Json], context: object) -> dict[str, Any]:
-        """Return the arguments as the function's own types, or raise BadArguments."""
-        try:
-            bound: dict[str, Any] = self._validate(arguments, context=context)
-        except ValidationError as invalid:
-            parameters = self.schema["function"]["parameters"]
-            optional = parameters["properties"].keys() - parameters["required"]
-            # Many models write null for a parameter that they mean to leave out.
-            given = {name: value for name, value in arguments.items() if value is not None or name not in optional}
-            if len(given) < len(arguments):
-                return self.bind(given, context)
-            causes = dict.fromkeys(self._cause(error) for error in invalid.errors()[:20])
-            raise BadArguments(f"`{self.name}` was not run. " + " ".join(list(causes)[:5])) from None
-        return bound
+        """Return the arguments as the function's own types, under the agent's names for them, or raise BadArguments."""
+        if self._given:
+            causes = [self._unknown(name) for name in self._given.unknown(arguments)] or self._given.causes(arguments)
+            if not causes:
+                return copy.deepcopy(arguments)
+        else:
+            try:
+                bound: dict[str, Any] = self._validate(arguments, context=context)
+            except ValidationError as invalid:
+                causes = [self._cause(error) for error in invalid.errors()[:20]]
+            else:
+                return {self._aliases.get(name, name): bound[name] for name in bound} if self._aliases else bound
+        parameters = self.schema["function"]["parameters"]
+        optional = parameters["properties"].keys() - parameters["required"]
+        # Many models write null for a parameter that they mean to leave out.
+        given = {name: value for name, value in arguments.items() if value is not None or name not in optional}
+        if len(given) < len(arguments):
+            return self.bind(given, context)
+        raise BadArguments(f"`{self.name}` was not run. " + " ".join(list(dict.fromkeys(causes))[:5]))
 
     def run(self, app: Any, arguments: dict[str, Any]) -> str:
         """Call the function and return the tool message's text."""
-        return to_json(self.function(app, **arguments)).decode()
+        return to_json(self.call(app, arguments), inf_nan_mode="null").decode()
+
+    def call(self, instance: Any, arguments: dict[str, Any]) -> Any:
+        if self._aliases:
+            variables = {alias: name for name, alias in self._aliases.items()}
+            arguments = {variables.get(name, name): value for name, value in arguments.items()}
+        return self.function(instance, **arguments)
 
     def parameters(self) -> list[inspect.Parameter]:
         """Return the parameters that the agent fills in."""
@@ -106,7 +154,15 @@ class Tool:
         return " ".join((parsed.description or "").split()), described
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[Any]:
+    def _aliases(self) -> Mapping[str, str]:
+        """The agent's name for each parameter that Python cannot call so, such as `from`."""
+        if self._given:
+            return self._given.aliases
+        aliases = {name: FieldInfo.from_annotation(annotation).alias for name, annotation in self._fields.items()}
+        return {name: alias for name, alias in aliases.items() if alias}
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
         hints = get_type_hints(self.function, include_extras=True)
         fields: dict[str, Any] = {}
         for each in self.parameters():
@@ -118,19 +174,26 @@ class Tool:
             if description := self._docstring[1].get(each.name):
                 annotation = Annotated[annotation, Field(description=description)]
             fields[each.name] = annotation
-        arguments: Any = TypedDict(self.name, fields)  # type: ignore[misc]
+        return fields
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        arguments: Any = TypedDict(self.name, self._fields)  # type: ignore[misc]
         return TypeAdapter(with_config(ConfigDict(extra="forbid", allow_inf_nan=False))(arguments))
 
     def _cause(self, error: Any) -> str:
         first, *rest = (str(part)[:100] for part in error["loc"] or ("",))
         where = f"`{first}`" + "".join(f".{part}" for part in rest)
         if error["type"] == "extra_forbidden" and not rest:
-            known = self.schema["function"]["parameters"]["properties"]
-            takes = ", ".join(f"`{name}`" for name in known) or "none"
-            return f"It has no parameter {where}; it takes {takes}." + suggest(first, known).replace('"', "`")
+            return self._unknown(first)
         if error["type"] == "missing":
             return f"{where} is required."
         return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+
+    def _unknown(self, name: str) -> str:
+        known = self.schema["function"]["parameters"]["properties"]
+        takes = ", ".join(f"`{each}`" for each in known) or "none"
+        return f"It has no parameter `{name[:100]}`; it takes {takes}." + suggest(name, known).replace('"', "`")
 
 
 class DecimalTool(Tool):

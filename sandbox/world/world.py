@@ -217,6 +217,6 @@ def _check_references(stores: Mapping[str, Store]) -> None:
             for index, row in enumerate(table.rows() if targets else ()):
                 held = row[field] if isinstance(row[field], list | tuple) else (row[field],)
                 for key in held:
-                    if isinstance(key, str) and not any(key in target for target in targets):
+                    if isinstance(key, str | int) and not any(key in target for target in targets):
                         cause = f'{table.shape.name} has {field} "{key}", which is no row of {targets[0].shape.name}.'
                         raise DataError(cause, attribute, index, field)
