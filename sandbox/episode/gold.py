@@ -18,6 +18,7 @@ from sandbox.episode.toolset import Toolset
 from sandbox.episode.values import Fact, Resolver, TextRule, form_of, mappings, sources_of
 from sandbox.errors import suggest
 from sandbox.formats import plain_arguments
+from sandbox.hosting.unseen import check_unseen
 from sandbox.text.mentions import holds, kind_of, leaves, spelled
 from sandbox.users.scripted import GO_AHEAD, give
 from sandbox.users.user import Slot
@@ -130,6 +131,9 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
     except DataError as error:
         raise DataError(str(error), "answer") from None
     idle = not (wrote or answers or spec.counts)
+    check_unseen(
+        world, [call.call.name for call in calls if not (call.wrote or call.failed)], idle=idle and not spec.restraint
+    )
     restraint = bool(spec.restraint) or (idle and (not calls or calls[-1].failed))
     required = [call for call, gold in zip(calls, spec.gold, strict=True) if gold.required]
     required = required or (calls[-1:] if idle and not restraint else [])

@@ -1,24 +1,28 @@
-"""Hosting: an existing, plain, stateful class as an app, without rewriting it."""
+"""Hosting: existing, plain, stateful code as an app, without rewriting it."""
 
 import copy
 import dataclasses
 import inspect
 import pickle
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import Enum
 from pathlib import Path
 from random import Random
+from types import ModuleType
 from typing import Any, ClassVar, Self
 
 from pydantic_core import to_json
 
 from sandbox.calls import Json
 from sandbox.errors import InputError, ToolError, suggest
+from sandbox.hosting.functions import Function, as_class, finished, functions_in, with_self
+from sandbox.hosting.variables import Variable, variables_of
 from sandbox.world.app import App, Blueprint
 from sandbox.world.store import Change, DataError, Shape, Store
-from sandbox.world.tool import Tool
+from sandbox.world.tool import Tool, by_name
 
 
 class Instance(Store):
@@ -68,7 +72,8 @@ class Method(Tool):
         app.state.touch()
         try:
             with app.around_call():
-                return to_json(self.function(app.state.current, **arguments), fallback=attributes).decode()
+                result = finished(self.call(app.state.current, arguments))
+                return to_json(result, fallback=attributes, inf_nan_mode="null").decode()
         except Exception as error:
             # Nothing checked an argument without a type, so a wrong one shows only as the error it causes.
             unchecked = any(each.annotation is each.empty for each in self.parameters())
@@ -85,6 +90,8 @@ class Hosted(App):
     read_only: ClassVar[Collection[str]] = ()
     incidental: ClassVar[Collection[str]] = ()
     refusals: ClassVar[tuple[type[Exception], ...]] = (ValueError, LookupError, OSError)
+    _outside: ClassVar[Sequence[tuple[Variable, Any]]] = ()
+    """The variables that its code uses beyond the object, each with its value when it was hosted."""
     state: Instance
 
     @classmethod
@@ -107,6 +114,12 @@ class Hosted(App):
                 setattr(instance, name, value)
         return instance
 
+    @classmethod
+    def changed_outside(cls) -> list[str]:
+        """Return the variables beyond the object that are not as they were when it was hosted."""
+        changed = (variable.name for variable, start in cls._outside if _data(variable.value, ()) != start)
+        return [name for name in changed if name not in cls.incidental]
+
     def _viewed(self) -> Any:
         self.state.touch()  # which makes a copy
         return self.state.current
@@ -122,18 +135,28 @@ class Hosted(App):
     @classmethod
     def _describe(cls) -> Blueprint:
         members = {name: member for base in reversed(cls.hosts.__mro__) for name, member in vars(base).items()}
-        public = {name: member for name, member in members.items() if inspect.isfunction(member) and name[0] != "_"}
+        public: dict[str, Function] = {}
+        for name, member in members.items():
+            if name.startswith("_"):
+                continue
+            if inspect.isfunction(member):
+                public[name] = member
+            # A class method is most often a constructor, so it is offered only by name.
+            elif isinstance(member, staticmethod) or (isinstance(member, classmethod) and name in (cls.methods or ())):
+                public[name] = with_self(getattr(cls.hosts, name))
         for name in (*(cls.methods or ()), *cls.read_only):
             if name not in public:
                 raise InputError(f'{cls.hosts.__name__} has no public method "{name}".{suggest(name, public)}')
         offered = public if cls.methods is None else cls.methods
-        tools = {name: Method(name, public[name], name in cls.read_only) for name in offered}
+        reads = {*cls.read_only, *(name for name in public if getattr(public[name], "_tool_read_only", False))}
+        tools = by_name(Method(name, public[name], name in reads) for name in dict.fromkeys(offered))
         return Blueprint({"state": (Instance, (cls,))}, super()._describe().needs, tools)
 
 
 def host(
-    plain: type,
+    plain: type | ModuleType | Sequence[Function],
     *,
+    state: Any = None,
     name: str | None = None,
     methods: Collection[str] | None = None,
     read_only: Collection[str] = (),
@@ -143,11 +166,12 @@ def host(
     clock: bool = False,
     threads: bool = False,
 ) -> type[Hosted]:
-    """Make an app of a plain class. Its public methods are the tools, and its attributes are the state.
+    """Make an app of plain code. A class's public methods are the tools, and its attributes are the state.
 
     Args:
-        plain: The class.
-        name: The app's name; by default the class's, in snake case.
+        plain: A class, a module or a list of functions. The state of functions is the variables that they use.
+        state: For functions, their main piece of state. One whose first parameter is named `state` is passed it.
+        name: The app's name; by default the class's in snake case, or the module's.
         methods: The methods to offer, if not all public ones.
         read_only: The methods that change nothing.
         incidental: Attributes that do not count in the state check, such as a cache or a log.
@@ -156,17 +180,40 @@ def host(
         clock: Let `datetime` and `time` give the world's time.
         threads: Allow `files` and `clock`, which patch the whole process, while other threads run.
     """
-    name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain.__name__).lower()
+    if isinstance(plain, type):
+        if state is not None:
+            raise InputError("state= is for functions. A class is built from the world's data.")
+        name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain.__name__).lower()
+    elif isinstance(plain, ModuleType):
+        name, plain = name or _module_name(plain.__name__), functions_in(plain)
+    elif isinstance(plain, list | tuple) and plain:
+        name = name or _module_name(getattr(plain[0], "__module__", ""))
+    else:
+        raise InputError(f"host takes a class, a module or a list of functions, not {plain!r}.")
     options = {"name": name, "methods": methods, "read_only": read_only, "incidental": incidental, "refusals": refusals}
     if files or clock:
         from sandbox.hosting.patched import Patched
 
-        return _host(Patched, plain, options | {"uses_files": files, "uses_clock": clock, "threads": threads})
-    return _host(Hosted, plain, options)
+        return _host(Patched, plain, options | {"uses_files": files, "uses_clock": clock, "threads": threads}, state)
+    return _host(Hosted, plain, options, state)
 
 
-def _host(base: type[Hosted], plain: type, options: dict[str, Any]) -> type[Hosted]:
-    members = {"hosts": plain, "_recipe": (_host, (base, plain, options)), "__doc__": plain.__doc__, **options}
+def _module_name(module: str) -> str:
+    """A script and a plugin file go by the file's name."""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file).stem if file and Path(file).stem != "__init__" else module.rpartition(".")[2].strip("_")
+
+
+def _host(
+    base: type[Hosted], plain: type | Sequence[Function], options: dict[str, Any], state: Any = None
+) -> type[Hosted]:
+    recipe: tuple[Any, ...] = (base, plain, options)
+    if isinstance(plain, type):
+        outside = [(each, _data(each.value, ())) for each in variables_of([plain])]
+    else:
+        plain, state = as_class(options["name"], plain, state)
+        recipe, outside = (*recipe, state), []
+    members = {"hosts": plain, "_recipe": (_host, recipe), "_outside": outside, "__doc__": plain.__doc__, **options}
     app: type[Hosted] = type(plain.__name__, (base,), members)
     return app
 

@@ -17,7 +17,7 @@ from sandbox.world.app import App, blueprint
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-AppSource = type | str | Path
+AppSource = type | ModuleType | str | Path
 
 
 @lru_cache(maxsize=8)
@@ -66,13 +66,16 @@ def installed_apps() -> tuple[list[type[App]], list[str]]:
 
 
 def resolve_apps(sources: Iterable[AppSource]) -> tuple[type[App], ...]:
-    """Turn App classes, plain classes, plugin files and installed apps' names into apps."""
+    """Turn App classes, plain classes, modules, plugin files and installed apps' names into apps."""
     apps: list[type[App]] = []
     for source in sources:
         if isinstance(source, type):
             apps.append(source if issubclass(source, App) else host(source))
+        elif isinstance(source, ModuleType):
+            apps.extend(_apps_in(source) or [host(source)])
         elif not isinstance(source, str | Path):
-            raise InputError(f"an app is a class, a plugin file or a name, not {source!r}.")
+            hint = " Make one of functions with sandbox.host([...])." if callable(source) else ""
+            raise InputError(f"an app is a class, a module, a plugin file or a name, not {source!r}.{hint}")
         elif isinstance(source, Path) or source.endswith(".py"):
             apps.extend(_apps_in(load_plugin(Path(source))))
         else:
