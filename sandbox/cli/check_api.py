@@ -15,6 +15,7 @@ def check_api(
     world: str | None = None,
     seed: int = 0,
     calls: Annotated[int, Positive] = 100,
+    timeout: float = 10.0,
     as_json: JsonFlag = False,
 ) -> int:
     """Drive apps from their own schemas and report their faults.
@@ -24,6 +25,7 @@ def check_api(
         world: A fixture's name or path, to start from besides the empty world.
         seed: Decides the calls.
         calls: How many calls to make for each tool.
+        timeout: The seconds after which a call counts as one that never returns.
     """
     from sandbox.testing.checker import check_source
     from sandbox.testing.findings import Finding, Report
@@ -31,13 +33,13 @@ def check_api(
     def checked() -> Iterator[Report]:
         left = list(dict.fromkeys(apps if apps or plugin else entry_points()))
         for file in plugin:
-            for report in check_source(file, world, seed, calls, only=apps):
+            for report in check_source(file, world, seed, calls, apps, timeout):
                 # A plugin that was stopped on import is reported by its file, and its apps have no names yet.
                 left = [name for name in left if name != report.app and (report.tools or name in entry_points())]
                 yield report
         for source in left:
             try:
-                yield from check_source(source, world, seed, calls)
+                yield from check_source(source, world, seed, calls, timeout=timeout)
             except InputError as error:
                 if apps or world:
                     raise

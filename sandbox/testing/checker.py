@@ -17,22 +17,28 @@ from sandbox.hosting.patching import exclusively, fenced
 from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document
 from sandbox.testing.arguments import draw_arguments, tidily
+from sandbox.testing.deadline import Overdue, deadline
 from sandbox.testing.findings import Fault, Finding, Report
 from sandbox.testing.outside import Code, Outside
 from sandbox.testing.search import Search
 from sandbox.testing.traps import Traps
-from sandbox.testing.trial import Bench, Start, crash
+from sandbox.testing.trial import Bench, Start
 from sandbox.world.app import App, blueprint
 from sandbox.world.store import DataError
 from sandbox.world.tool import Tool
 from sandbox.world.world import load_stores, with_needs
 
 CALLS = 100
+TIMEOUT = 10.0
+_SETUP_CALLS = 10
+"""Building the worlds may take as long as this many calls."""
 WorldSource = str | Path | Mapping[str, Json] | None
 _REMEDY = "Stop them first, or run `sandbox check-api`, which has a process of its own."
 
 
-def check_app(app: AppSource, *, world: WorldSource = None, seed: int = 0, calls: int = CALLS) -> None:
+def check_app(
+    app: AppSource, *, world: WorldSource = None, seed: int = 0, calls: int = CALLS, timeout: float = TIMEOUT
+) -> None:
     """Drive an app from its own schemas, and raise an AssertionError that reports any fault found.
 
     Args:
@@ -40,18 +46,21 @@ def check_app(app: AppSource, *, world: WorldSource = None, seed: int = 0, calls
         world: A starting world to try besides the empty one: data by app name, or a fixture's name or path.
         seed: Decides the calls.
         calls: How many calls to make for each tool.
+        timeout: The seconds after which a call counts as one that never returns.
     """
     __tracebackhide__ = True
-    if failed := [report for report in check_source(app, world, seed, calls) if report.findings]:
+    if failed := [report for report in check_source(app, world, seed, calls, timeout=timeout) if report.findings]:
         raise AssertionError("\n\n".join(map(str, failed)))
 
 
 def check_source(
-    source: AppSource, world: WorldSource, seed: int, calls: int, only: Sequence[str] = ()
+    source: AppSource, world: WorldSource, seed: int, calls: int, only: Sequence[str] = (), timeout: float = TIMEOUT
 ) -> Iterator[Report]:
     """Yield a report for each app of a source, or for those of them that `only` names."""
     if calls < 1:
         raise InputError(f"calls is the number of calls for each tool, 1 or more, not {calls}.")
+    if not 0 < timeout < 10**6:
+        raise InputError(f"timeout is the seconds to wait for a call, above 0, not {timeout}.")
     touched: list[str] = []
     try:
         with fenced(touched.append, reads=True):
@@ -67,11 +76,11 @@ def check_source(
     for app in dict.fromkeys(apps):
         if not only or app.name in only:
             with exclusively("the plugin checker", _REMEDY):
-                report = _check(app, world, seed, calls)
+                report = _check(app, world, seed, calls, timeout)
             yield report
 
 
-def _check(app: type[App], world: WorldSource, seed: int, calls: int) -> Report:
+def _check(app: type[App], world: WorldSource, seed: int, calls: int, timeout: float) -> Report:
     code, tools = Code(app), blueprint(app).tools
     if not tools:
         raise InputError(f"the app {app.name} has no tools. Mark its methods with @tool.")
@@ -83,13 +92,13 @@ def _check(app: type[App], world: WorldSource, seed: int, calls: int) -> Report:
     ]
     touched = Outside([("", each) for each in (*code.modules, *code.classes)], code).open_files
     try:
-        with fenced(touched.append, reads=True):
+        with fenced(touched.append, reads=True), deadline(timeout * _SETUP_CALLS):
             starts = _starts(app, world)
-    except Exception as error:
+    except (Exception, Overdue) as error:
         if isinstance(error, InputError) and not touched:
             raise
         if not touched:
-            return Report(app.name, (*findings, _in_setup(crash(error, code))), len(tools))
+            return Report(app.name, (*findings, _in_setup(code.crash(error))), len(tools))
     if touched:
         return Report(app.name, (*findings, _in_setup(Fault("disk", f"writes to {touched[0]}"))), len(tools))
     with tidily():
@@ -97,7 +106,7 @@ def _check(app: type[App], world: WorldSource, seed: int, calls: int) -> Report:
         drawn = {name: draw_arguments(each, starts[-1].now, calls // 3 + 2, seed) for name, each in schemas.items()}
     search, faults = Search(drawn, seed), list[Fault]()
     with Traps() as traps:
-        benches = [Bench(app, start, code, traps) for start in starts]
+        benches = [Bench(app, start, code, traps, timeout) for start in starts]
         with traps.watching(faults), suppress(Exception):  # a world that cannot be built was reported above
             load_stores(app, None, Path())
         benches[0].outside.take_back()
@@ -110,7 +119,7 @@ def _check(app: type[App], world: WorldSource, seed: int, calls: int) -> Report:
     findings += map(_in_setup, faults)
     findings += (replace(each, where=each.where or _where(tools[each.tool])) for each in search.findings.values())
     faulty = {each.tool for each in search.findings.values()}
-    unreached = tuple(name for name in tools if not search.succeeded[name] and name not in faulty)
+    unreached = tuple(name for name in tools if not (search.succeeded[name] or name in faulty or search.stuck))
     findings = [replace(each, where=each.where.removeprefix(f"{Path.cwd()}/")) for each in findings]
     return Report(app.name, tuple(findings), len(tools), search.tried.total(), unreached)
 

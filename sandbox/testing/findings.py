@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from sandbox.calls import Call, Json
 
-Kind = Literal["exception", "read_only", "state", "randomness", "json", "description", "clock", "disk"]
+Kind = Literal[
+    "exception", "read_only", "state", "randomness", "json", "description", "clock", "disk", "rule", "timeout"
+]
 _KINDS: dict[Kind, tuple[str, str]] = {
     "exception": (
         "an exception that is not a ToolError",
@@ -22,6 +24,11 @@ _KINDS: dict[Kind, tuple[str, str]] = {
     "description": ("a missing description", "Give the method a docstring: it is all that the model knows of it."),
     "clock": ("use of the wall clock", "Use self.now, or host the class with clock=True."),
     "disk": ("use of the real disk", "Keep the data in the world, or host the class with files=True."),
+    "rule": (
+        "a rule that fails",
+        "Return None or the breach as text, for any turn: one with no calls, or refused ones.",
+    ),
+    "timeout": ("code that does not return", "Bound its loops and its arguments, or allow more time with --timeout."),
 }
 
 

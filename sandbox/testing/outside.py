@@ -6,6 +6,7 @@ import io
 import itertools
 import os
 import sys
+import traceback
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,10 +16,12 @@ from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any
 
 from sandbox.hosting.hosted import attributes
+from sandbox.testing.deadline import Overdue
+from sandbox.testing.findings import Fault
 from sandbox.world.app import App
 from sandbox.world.store import Store
 
-_ENGINE_ATTRIBUTES = ("_blueprint", "_recipe", "_world")
+_ENGINE_ATTRIBUTES = ("_blueprint", "_outside", "_recipe", "_world")
 _ABSENT = object()
 
 
@@ -36,6 +39,17 @@ class Code:
         if not isinstance(module, str) or _foreign(module):
             return False
         return module.partition(".")[0] in self._packages or _folder(module) in self._folders
+
+    def crash(self, error: BaseException) -> Fault:
+        """Describe an exception by the last line of the plugin that it passed through."""
+        frames = [
+            each for each in traceback.walk_tb(error.__traceback__) if self.owns(each[0].f_globals.get("__name__"))
+        ]
+        where = f"{frames[-1][0].f_code.co_filename}:{frames[-1][1]}" if frames else ""
+        cause = " ".join(str(error).split())[:300]
+        if isinstance(error, Overdue):
+            return Fault("timeout", cause, "", where)
+        return Fault("exception", f"raises {type(error).__name__}: {cause}", f"{type(error).__name__} {where}", where)
 
 
 def _foreign(module: str) -> bool:

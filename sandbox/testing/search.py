@@ -23,11 +23,15 @@ class Search:
         self.tried: Counter[str] = Counter()
         self.succeeded: Counter[str] = Counter()
         self.findings: dict[tuple[str, str, str], Finding] = {}
+        self.stuck = False
 
     def explore(self, bench: Bench, calls: int) -> None:
         start = Pool.of(bench.start.origin)
         self._worked = {name: [] for name in self._drawn}
-        while calls > 0 and len(self.findings) < _MOST_FINDINGS:
+        for fault in () if self.stuck else Trial(bench).end_turn():
+            finding = Finding(fault.kind, "", f"A turn with no calls {fault.message}", fault.where)
+            self.findings.setdefault((fault.kind, "", fault.mark), finding)
+        while calls > 0 and len(self.findings) < _MOST_FINDINGS and not self.stuck:
             trial, pool = Trial(bench), start.fork()
             steps: list[PlannedCall] = []
             made: list[Made] = []
@@ -35,6 +39,13 @@ class Search:
                 steps.append(step := self._next(bench, pool, number))
                 made.append(trial.make(step))
                 self.tried[step.tool] += 1
+                if late := next((each for each in made[-1].faults if each.kind == "timeout"), None):
+                    # Going on, or cutting these calls down, would wait as long again each time.
+                    self.stuck = True
+                    shown = tuple(each.call for each in made if each is made[-1] or (each.result and each.result.wrote))
+                    found = Finding("timeout", step.tool, late.message, late.where, bench.start.name, shown)
+                    self.findings["timeout", step.tool, ""] = found
+                    return
                 if number in trial.results:
                     self.succeeded[step.tool] += 1
                     pool.add(step.tool, trial.results[number])
@@ -45,7 +56,9 @@ class Search:
             calls -= len(steps)
             for at, each in enumerate(bench.repeated(steps, made)):
                 for fault in each.faults:
-                    if (key := (fault.kind, each.call.name, fault.mark)) not in self.findings:
+                    if (
+                        key := (fault.kind, "" if fault.kind == "rule" else each.call.name, fault.mark)
+                    ) not in self.findings:
                         self.findings[key] = _finding(bench, made[: at + 1], fault)
 
     def _next(self, bench: Bench, pool: Pool, number: int) -> PlannedCall:

@@ -8,7 +8,6 @@ import json
 import math
 import operator
 import re
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -18,11 +17,16 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from sandbox.calls import Call, Json, Result
+from sandbox.hosting.functions import finished
+from sandbox.hosting.hosted import Method
+from sandbox.testing.deadline import Overdue, deadline
 from sandbox.testing.findings import Fault
 from sandbox.testing.outside import Code, Outside
 from sandbox.testing.pool import Keys
+from sandbox.testing.rules import rule_faults
 from sandbox.testing.traps import Traps
-from sandbox.world.app import App
+from sandbox.views.turn import Played, TurnView
+from sandbox.world.app import App, blueprint
 from sandbox.world.store import Change, DataError
 from sandbox.world.table import Single, Table
 from sandbox.world.tool import Tool
@@ -67,8 +71,8 @@ class Made:
 class Bench:
     """One app in one starting world, under traps."""
 
-    def __init__(self, app: type[App], start: Start, code: Code, traps: Traps) -> None:
-        self.app, self.start, self.code, self.traps = app, start, code, traps
+    def __init__(self, app: type[App], start: Start, code: Code, traps: Traps, timeout: float) -> None:
+        self.app, self.start, self.code, self.traps, self.timeout = app, start, code, traps, timeout
         self.returned: list[Any] = []
         """What the running tool returned, before the engine wrote it as text."""
         tools = {name: (owner, self._tapped(tool)) for name, (owner, tool) in start.origin.tools.items()}
@@ -103,7 +107,8 @@ class Bench:
     def _tapped(self, tool: Tool) -> Tool:
         @functools.wraps(tool.function)
         def function(app: Any, /, **arguments: Any) -> Any:
-            self.returned.append(tool.function(app, **arguments))
+            result = tool.function(app, **arguments)
+            self.returned.append(finished(result) if isinstance(tool, Method) else result)
             return self.returned[-1]
 
         twin = copy.copy(tool)
@@ -118,6 +123,7 @@ class Trial:
         self._bench, self._forking = bench, forking
         self._world = World(bench.origin, bench.start.now)
         self._changes: Sequence[Change] = ()
+        self._turn: TurnView | None = None
         self.results: dict[int, Json] = {}
         bench.traps.reset()
 
@@ -127,12 +133,14 @@ class Trial:
         call = Call(step.tool, _resolved(step.arguments, self.results))
         faults: list[Fault] = []
         result = error = own = None
+        start = world.fork() if blueprint(bench.app).rules else None
         bench.returned.clear()
         with bench.traps.watching(faults):
             try:
                 own = Outside([("self", world.app(bench.app)), *self._rows()], bench.code)
-                result = world.call(call.name, copy.deepcopy(call.arguments))
-            except (Exception, SystemExit) as raised:
+                with deadline(bench.timeout):
+                    result = world.call(call.name, copy.deepcopy(call.arguments))
+            except (Exception, SystemExit, Overdue) as raised:
                 error = raised
         for name in [*(own.take_back() if own else ()), *bench.outside.take_back()]:
             faults.append(Fault("state", f"changes {name}", name))
@@ -141,27 +149,27 @@ class Trial:
         elif isinstance(error, DataError):  # a hosted object that this world cannot build
             raise error
         elif error and not any(fault.kind == "disk" for fault in faults):  # it failed for want of the real disk
-            faults.append(crash(error, bench.code))
+            faults.append(bench.code.crash(error))
         before, self._changes = self._changes, world.changes()
         if result and result.wrote and bench.origin.tools[call.name][1].read_only:
             moved = (each for each in (*self._changes, *before) if (each in before) != (each in self._changes))
             faults.append(Fault("read_only", f"changes {', '.join(dict.fromkeys(each.shape.name for each in moved))}"))
         if result and not result.error:
             self.results[step.number] = json.loads(result.content)
+        if start and result:
+            faults += self.end_turn(start, Played("", [call], [result]))
         return Made(call, result, self._changes, faults)
+
+    def end_turn(self, start: World | None = None, *steps: Played) -> list[Fault]:
+        """Show the app's rules a turn of these steps and a reply."""
+        bench, end = self._bench, self._world.fork()
+        self._turn = TurnView("Please see to it.", [*steps, Played("Done.")], start or end, end, self._turn)
+        return list(rule_faults(bench.app, self._turn, bench.code, bench.timeout))
 
     def _rows(self) -> Iterator[tuple[str, Any]]:
         stores = (each for stores in self._bench.origin.stores.values() for each in stores.values())
         tables = {each.shape.name for each in stores if isinstance(each, Table | Single)}
         return _fields([(each.shape.name, each.after or {}) for each in self._changes if each.shape.name in tables])
-
-
-def crash(error: BaseException, code: Code) -> Fault:
-    """Describe an exception by the last line of the plugin that it passed through."""
-    frames = [each for each in traceback.walk_tb(error.__traceback__) if code.owns(each[0].f_globals.get("__name__"))]
-    where = f"{frames[-1][0].f_code.co_filename}:{frames[-1][1]}" if frames else ""
-    cause = " ".join(str(error).split())[:300]
-    return Fault("exception", f"raises {type(error).__name__}: {cause}", f"{type(error).__name__} {where}", where)
 
 
 def _resolved(value: Json, results: Mapping[int, Json]) -> Json:
