@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from sandbox.benchmarks import Options, benchmark
+from sandbox.benchmarks import benchmark
 from sandbox.calls import Json
 from sandbox.checks.verdict import Failure
 from sandbox.cli.printing import cell, print_json, print_table, say
@@ -17,21 +17,22 @@ _UNTABLED = ("notes", "errata")
 def show_grades(
     outcomes: Sequence[Outcome],
     rules: str,
-    options: Options,
+    data: str,
     *,
     as_json: bool,
     metrics: Mapping[str, Json] | None = None,
     extra: Mapping[str, Json] | None = None,
     brief: bool = False,
 ) -> None:
-    """Print verdicts and figures. `metrics` are added to the figures, and `extra` to the JSON object.
+    """Print verdicts and figures, with the version of their `data`.
 
-    `brief` leaves out the general figures, which say nothing about gold.
+    `metrics` are added to the figures, and `extra` to the JSON object. `brief` leaves out the general figures,
+    which say nothing about gold.
     """
     figures = metrics_of(outcomes) | dict(metrics or {})
     passed = sum(outcome.verdict.passed for outcome in outcomes)
     found = benchmark(outcomes[0].verdict.suite) if outcomes else None
-    basis = {"rules": rules, "data": found.pull(options).version} if found else {}
+    basis = {"rules": rules, "data": data} if found else {"data": data}
     if as_json:
         episodes = [_episode(outcome) for outcome in outcomes]
         print_json(
@@ -51,7 +52,12 @@ def show_grades(
     if not found:
         _show_apps(outcomes)
     show_metrics({"by_noise": figures.get("by_noise", {})} if brief and not found else figures)
-    under = f", under {basis['rules']} rules, on data version {basis['data']}" if basis else ""
+    if ungraded := [each for outcome in outcomes for each in outcome.verdict.not_graded]:
+        first = f"{ungraded[0].kind}: {ungraded[0].message}"
+        say(f"Checks that were not graded, and so fail nothing: {len(ungraded)}. The first was {first}")
+    if not found:
+        say(f"Data version {data}")
+    under = f", under {rules} rules, on data version {data}" if found else ""
     say(f"{passed} of {len(outcomes)} passed{under}", "bold red" if failed else "bold green")
 
 
@@ -98,5 +104,7 @@ def _episode(outcome: Outcome) -> dict[str, Json]:
         "passed": verdict.passed,
         "noise": outcome.noise,
         "failures": failures,
+        **({"not_graded": [each._asdict() for each in verdict.not_graded]} if verdict.not_graded else {}),
+        **({"costs": verdict.costs} if verdict.costs else {}),
         **(asked if verdict.questions else {}),
     }

@@ -8,6 +8,7 @@ from sandbox.cli.grades import show_grades
 from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Scale, Selection
 from sandbox.cli.printing import tracked
 from sandbox.errors import InputError
+from sandbox.runs.data_version import data_version
 from sandbox.runs.replay import Replay
 
 
@@ -37,5 +38,6 @@ def replay(
                 if file:
                     print(json.dumps(outcome.conversation, ensure_ascii=False), file=file)
                 outcomes.append(replace(outcome, conversation=None) if file else outcome)
-    show_grades(outcomes, settings[0].rules, selection.options, as_json=as_json, brief=True)
+    data = data_version(found, selection.plugin, selection.options)
+    show_grades(outcomes, settings[0].rules, data, as_json=as_json, brief=True)
     return int(not all(outcome.verdict.passed for outcome in outcomes))

@@ -10,7 +10,8 @@ from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Positive, 
 from sandbox.cli.printing import complain, progress_bar
 from sandbox.errors import InputError
 from sandbox.models.model import KEY_VARIABLE
-from sandbox.runs.plan import Plan, carry_out, run_figures
+from sandbox.runs.data_version import data_version
+from sandbox.runs.plan import Plan, carry_out, run_figures, with_seconds
 from sandbox.runs.run import AgentChoice, check_target, request_of, shortfall, tool_patience, usual_concurrency
 
 
@@ -66,7 +67,9 @@ def run(
     chosen, patience = choice.agent(selection.mode), tool_patience(tool_timeout, timeout)
     check_target(fail_under)
     levels = env.each_level()
-    plan = Plan(selection.load(episodes), chosen, levels, env.seed, trials, selection.mode, selection.snapshots)
+    found = selection.load(episodes)
+    data = data_version(found, selection.plugin, selection.options)
+    plan = Plan(found, chosen, levels, env.seed, trials, selection.mode, selection.snapshots, data)
     try:
         # An agent's own prints would spoil the one JSON object.
         with progress_bar("Running", plan.size) as advance, redirect_stdout(sys.stderr if as_json else sys.stdout):
@@ -76,7 +79,7 @@ def run(
         raise
     figures = run_figures(records)
     outcomes = [record.outcome for record in records]
-    show_grades(outcomes, levels[0].rules, selection.options, as_json=as_json, metrics=figures)
+    show_grades(outcomes, levels[0].rules, data, as_json=as_json, metrics=figures if as_json else with_seconds(figures))
     if count := figures["outages"]:
         again = "The same command tries them again." if out else "With --out, they could be tried again."
         complain(f"warning: {count} of {len(records)} rollouts met an outage, and count as not passed. {again}")

@@ -11,6 +11,7 @@ from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Selection
 from sandbox.cli.printing import complain, progress_bar
 from sandbox.errors import InputError
 from sandbox.models.model import KEY_VARIABLE
+from sandbox.runs.data_version import data_version
 from sandbox.runs.score import score_files
 from sandbox.runs.store import is_run, read_header
 
@@ -78,7 +79,8 @@ def score(
     if outages := sum(any(failure.kind == "outage" for failure in each.verdict.failures) for each in outcomes):
         metrics["outages"] = outages
     gaps = {"missing": scores.missing, "repeated": scores.repeated, "unknown": scores.unknown}
-    show_grades(outcomes, scores.rules, options, as_json=as_json, metrics=metrics, extra=gaps)
+    data = data_version(found, selection.plugin, options)
+    show_grades(outcomes, scores.rules, data, as_json=as_json, metrics=metrics, extra=gaps)
     for note in scores.notes:
         complain(f"note: {note}")
     _warn(scores.missing, "missing: episodes with no result, which are not in the total")

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -42,6 +42,8 @@ class Plan:
     trials: int = 1
     mode: str | None = None
     snapshots: bool = False
+    data: str = ""
+    """The version of the episodes' data."""
 
     @property
     def size(self) -> int:
@@ -57,7 +59,7 @@ class Plan:
             **replace(self.levels[0], checks=(*listed[0].checks, *self.levels[0].checks)).stored(),
             "noise": sorted(level.noise for level in self.levels),
             "faults": float(self.levels[0].faults),
-            **{name: getattr(self, name) for name in ("seed", "trials", "mode", "snapshots")},
+            **{name: getattr(self, name) for name in ("seed", "trials", "mode", "snapshots", "data")},
         }
         return Header(self.agent.name, json.loads(json.dumps(settings)), self.size)
 
@@ -69,6 +71,8 @@ class Run:
     total: int
     passed: int
     _records: Sequence[Record] = field(repr=False)
+    data: str = field(default="", repr=False)
+    """The version of the episodes' data."""
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -102,6 +106,14 @@ def _latency(ordered: Sequence[float]) -> dict[str, Json]:
         return {}
     ranks = {name: ordered[ceil(share * len(ordered)) - 1] for name, share in (("p50", 0.5), ("p95", 0.95), ("max", 1))}
     return {"latency": {"requests": len(ordered), "mean": fmean(ordered), **ranks}}
+
+
+def with_seconds(figures: Mapping[str, Json]) -> dict[str, Json]:
+    """Write latencies as text, since every other float among the figures is shown as a percentage."""
+    if "latency" not in figures:
+        return dict(figures)
+    latency = {name: f"{each:.2f} s" if isinstance(each, float) else each for name, each in figures["latency"].items()}
+    return {**figures, "latency": latency}
 
 
 def carry_out(

@@ -14,6 +14,7 @@ from sandbox.hosting.plugins import AppSource
 from sandbox.models.model import KEY_VARIABLE, Model
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.runs.agents import Agent, Gold, PythonAgent
+from sandbox.runs.data_version import data_version
 from sandbox.runs.endpoint import Endpoint
 from sandbox.runs.plan import Plan, Run, carry_out
 from sandbox.runs.player import TOOL_TIMEOUT
@@ -88,17 +89,18 @@ def run(
     named = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else list(dict.fromkeys(noise))
     settings = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, checks, user)
     levels = [replace(settings, noise=level) for level in named or ["clean"]]
-    found = find_episodes(episodes, tuple(apps), Options(Path(data) if data else None, mode), snapshots=snapshots)
+    apps, options = tuple(apps), Options(Path(data) if data else None, mode)
+    found = find_episodes(episodes, apps, options, snapshots=snapshots)
     if not isinstance(found, Endless):
         found = found[:limit]
     elif limit:
         found = found.first(min(limit, len(found)))
     elif len(found) == Endless.length:
         raise InputError("this suite has no end. Give a limit.")
-    plan = Plan(found, chosen, levels, seed, trials, mode, snapshots)
+    plan = Plan(found, chosen, levels, seed, trials, mode, snapshots, data_version(found, apps, options))
     path, lanes = Path(out) if out else None, concurrency or usual_concurrency(chosen)
     records = carry_out(plan, path, lanes, Processes(workers), tool_timeout=patience)
-    finished = Run(len(records), sum(record.outcome.verdict.passed for record in records), records)
+    finished = Run(len(records), sum(record.outcome.verdict.passed for record in records), records, plan.data)
     if cause := shortfall(finished.passed, finished.total, fail_under):
         error = BelowTarget(cause)
         error.run = finished
