@@ -5,7 +5,7 @@ from sandbox.cli.files import replacing
 from sandbox.cli.options import JsonFlag
 from sandbox.cli.printing import complain, print_json, print_table, say
 from sandbox.errors import InputError
-from sandbox.report.page import report_on
+from sandbox.report.page import points, report_on, tag
 from sandbox.report.scores import Summary
 from sandbox.runs.store import is_run
 
@@ -30,10 +30,17 @@ def report(*runs: Path, out: Path | None = None, as_json: JsonFlag = False) -> N
         if each["total"] < each["planned"]:
             complain(f"warning: {each['path']} is unfinished, with {each['total']} of {each['planned']} rollouts.")
     if as_json:
-        print_json({"out": str(out), "runs": summaries})
+        differences = [{"runs": pair, **each._asdict()} for pair, each in page.differences.items()]
+        print_json({"out": str(out), "runs": summaries, "differences": differences})
         return
-    rows = ((each["name"], each["total"], each["passed"], sum(each["outages"].values())) for each in summaries)
-    print_table(("Run", "Rollouts", "Passed", "Outages"), rows)
+    rows = (
+        (tag(index), each["name"], each["total"], each["passed"], sum(each["outages"].values()))
+        for index, each in enumerate(summaries)
+    )
+    print_table(("", "Run", "Rollouts", "Passed", "Outages"), rows)
+    for (first, second), gap in page.differences.items():
+        interval = f"95% interval {points(gap.low)} to {points(gap.high)}"
+        say(f"{tag(second)} minus {tag(first)}: {points(gap.value)} points ({interval}), n = {gap.episodes}")
     say(f"Wrote {out}")
 
 
@@ -48,4 +55,6 @@ def _summary(run: Summary) -> dict[str, Json]:
         "scores": {name: {key: each._asdict() for key, each in group.items()} for name, group in run.groups.items()},
         "failures": run.failures,
         "outages": run.outages,
+        "waste": run.waste,
+        "not_graded": run.not_graded,
     }

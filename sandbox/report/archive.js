@@ -19,10 +19,12 @@ async function rolloutAt(place) {
   return (await lastOpened.rollouts)[place % PARCEL];
 }
 
+const failureWords = ({ kind, message, where, diff }) => [kind, message, where, ...diff.flat()].join("\n");
+
 function wordsOf({ turns, failures, outage }) {
-  const words = [...(outage ?? []), ...failures.map((failure) => failure.message)];
+  const words = [...(outage ?? []), ...failures.map(failureWords)];
   for (const turn of turns) {
-    for (const failure of turn.failures) words.push(failure.message);
+    words.push(...[...turn.failures, ...turn.ungraded].map(failureWords), ...turn.waste.map(([kind]) => kind));
     for (const line of turn.lines) {
       words.push(line.text, line.result, line.unreadable, line.sent);
       for (const step of [line.agent, line.gold]) {

@@ -29,6 +29,8 @@ class Archive:
             "status": status,
             "kinds": kinds_of(record),
             "outage": record.outage and record.outage.kind,
+            "waste": list(record.outcome.verdict.costs),
+            "ungraded": bool(record.outcome.verdict.not_graded),
             "place": place,
         }
         self._open.append(laid_out(record))
@@ -39,6 +41,11 @@ class Archive:
     def index(self) -> str:
         return _packed({"parcel": _PARCEL, "rows": list(self._rows.values())})
 
+    def count(self, passed: int, failed: int) -> int:
+        """Return how many rows one run passed and another failed."""
+        pairs = ((row["runs"][passed], row["runs"][failed]) for row in self._rows.values())
+        return sum((one["status"], other["status"]) == ("passed", "failed") for one, other in pairs if one and other)
+
     def parcels(self) -> Sequence[str]:
         return [*self._parcels, _packed(self._open)]
 
@@ -46,8 +53,8 @@ class Archive:
         verdict, noise = record.outcome.verdict, record.outcome.noise
         repeat = 0  # a run may hold one id twice
         while True:
-            new = {"id": verdict.episode, "noise": noise, "trial": record.trial, "groups": groups_of(record)}
             key = (verdict.suite, verdict.episode, noise, record.trial, repeat)
+            new = dict(zip(("suite", "id", "noise", "trial", "repeat"), key, strict=True), groups=groups_of(record))
             row = self._rows.setdefault(key, new | {"runs": [None] * self._runs})
             if row["runs"][run] is None:
                 return row

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from sandbox.calls import Call, Json, Message
 from sandbox.checks.fields import canonical
+from sandbox.checks.verdict import Failure, TurnVerdict
 from sandbox.episode.base import GoldStep
 from sandbox.formats import parse
-from sandbox.report.differences import differences
 from sandbox.report.scores import mistakes
 from sandbox.runs.record import Record
 
@@ -34,14 +34,33 @@ def laid_out(record: Record) -> dict[str, Json]:
     turns = range(len(record.gold))
     return {
         "turns": [_turn(record, index) for index in turns],
-        "failures": [_failure(kind, message) for turn, kind, message in mistakes(record) if turn - 1 not in turns],
+        "failures": [_failure(failure) for failure in mistakes(record) if failure.turn - 1 not in turns],
+        "renamed": list((record.renamed or {}).items()),
+        "unnamed": record.renamed is None and record.outcome.noise != "clean" and bool(mistakes(record)),
         "outage": record.outage,
         "tokens": record.tokens,
+        "latencies": record.latencies,
     }
 
 
-def _failure(kind: str, message: str) -> dict[str, Json]:
-    return {"kind": kind, "message": message, "diff": differences(message) if kind == "state" else []}
+def _failure(failure: Failure) -> dict[str, Json]:
+    # The values of a path failure are an argument and the tools that show it, which are no two versions of one thing.
+    diff = [] if failure.kind == "path" else _diff(failure.got, failure.expected)
+    return {"kind": failure.kind, "message": failure.message, "where": failure.where, "diff": diff}
+
+
+def _diff(got: Json, expected: Json) -> list[tuple[str, str | None, str | None]]:
+    """Return each field with the agent's value and the expected one, or None for a side that lacks it."""
+    if isinstance(got, dict) and isinstance(expected, dict):
+        agent, gold = ({field: _text(value) for field, value in side.items()} for side in (got, expected))
+        return [(field, agent.get(field), gold.get(field)) for field in gold | agent]
+    return [] if got is None and expected is None else [("", _whole(got), _whole(expected))]
+
+
+def _whole(value: Json) -> str | None:
+    if isinstance(value, dict) and value:
+        return "\n".join(f"{field}: {_text(each)}" for field, each in value.items())
+    return None if value is None else _text(value)
 
 
 def _turn(record: Record, index: int) -> dict[str, Json]:
@@ -56,14 +75,18 @@ def _turn(record: Record, index: int) -> dict[str, Json]:
     given = len(messages) - graded if matched else 0
     lines = [_Line(message=each) for each in messages[:given]] + _lines(messages[given:], tools)
     _add_gold(lines, record.gold[index])
-    failures = [_failure(kind, message) for turn, kind, message in mistakes(record) if turn == index + 1]
+    failures = [_failure(failure) for failure in mistakes(record) if failure.turn == index + 1]
+    verdict = record.outcome.verdict.turns[index] if graded else TurnVerdict()
+    faultless = "not graded" if verdict.not_graded else "passed"
     offers = opened and (not index or tools != record.tools[index - 1])
     return {
-        "status": "failed" if failures else "passed" if graded else "interrupted" if opened else "not played",
+        "status": "failed" if failures else faultless if graded else "interrupted" if opened else "not played",
         "fresh": index in record.new_conversations,
         "tools": [_signature(schema) for schema in tools] if offers else None,
         "lines": [_shown(line, marked=bool(failures)) for line in lines],
         "failures": failures,
+        "ungraded": [_failure(each) for each in verdict.not_graded],
+        "waste": list(verdict.costs.items()),
     }
 
 

@@ -2,7 +2,7 @@
 
 // Controls, lone surrogates and the marks that reverse a line would hide what the model wrote.
 const HIDDEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]/gu;
-const FOLD = { characters: 600, lines: 12, more: 50_000 };
+const FOLD = { characters: 600, lines: 12, more: 50_000, around: 60 };
 
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
@@ -25,43 +25,71 @@ function button(shape, children, action) {
   return made;
 }
 
-/** A long text, of which more is shown on request. */
-function folded(text, first = FOLD.characters) {
+const searchTerms = () => byId("filters").elements.q.value.toLowerCase().split(/\s+/).filter(Boolean);
+const patternOf = (term) => new RegExp(term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
+
+/** Return where each search term first occurs in a text, as a start and an end. */
+function matchesIn(text) {
+  const matches = searchTerms().map((term) => patternOf(term).exec(text));
+  return matches.filter(Boolean).map((match) => [match.index, match.index + match[0].length]);
+}
+
+/** A long text. Its `first` and `last` characters show, and so does what was searched for. The rest comes on request. */
+function folded(text, first = FOLD.characters, last = 0) {
   const head = text.slice(0, first).split("\n", FOLD.lines).join("\n").length;
-  if (text.length <= head + 40) return text;
+  if (text.length <= head + last + 40) return text;
+  const found = matchesIn(text).map(([start, end]) => [start - FOLD.around, end + FOLD.around]);
+  const parts = [];
   let shown = 0;
-  const more = button("link.rest", [], () => reveal(FOLD.more));
-  const whole = element("span", more);
-  function reveal(count) {
-    let end = Math.min(text.length, shown + count);
-    if (text.codePointAt(end - 1) > 0xffff) end += 1;
-    more.before(visible(text.slice(shown, end)));
-    shown = end;
-    more.textContent = `… ${number(text.length - shown)} more`;
-    if (shown === text.length) more.remove();
+  for (const span of [[0, head], ...found, [text.length - last, text.length]].sort(([one], [other]) => one - other)) {
+    const [start, end] = span.map((at) => boundary(text, at));
+    if (start > shown + 40) parts.push(gap(text.slice(shown, start)), text.slice(start, end));
+    else parts.push(text.slice(shown, end));
+    shown = Math.max(shown, end);
   }
-  reveal(head);
+  const whole = element("span", parts);
+  whole.normalize();
   return whole;
 }
 
-/** Mark these lower-case terms wherever they show in an element. */
-function highlight(root, terms) {
-  const ranges = [];
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-  for (let node; terms.length && (node = walker.nextNode()); ) {
-    const text = node.data.toLowerCase();
-    for (const term of terms) {
-      for (let at = text.indexOf(term); at >= 0; at = text.indexOf(term, at + term.length)) {
-        ranges.push(new StaticRange({ startContainer: node, startOffset: at, endContainer: node, endOffset: at + term.length }));
-      }
-    }
-  }
-  CSS.highlights?.set("found", new Highlight(...ranges.slice(0, 2000)));
+/** Move a place so that it lies within the text and splits no character. */
+const boundary = (text, at) => Math.max(0, Math.min(text.length, text.codePointAt(at - 1) > 0xffff ? at + 1 : at));
+
+function gap(text) {
+  const more = button("link.rest", `… ${number(text.length)} more`, () => {
+    const end = boundary(text, FOLD.more);
+    more.replaceWith(visible(text.slice(0, end)), end < text.length ? gap(text.slice(end)) : "");
+    highlight(byId("episode"));
+  });
+  return more;
 }
 
-/** Its content is built when it is first opened. */
-function disclosure(summary, content) {
-  const made = element("details", element("summary", summary));
-  made.addEventListener("toggle", () => made.append(content()), { once: true });
+/** Mark the search terms wherever they show in an element, and return the ranges in the order of the page. */
+function highlight(root) {
+  const [ranges, patterns] = [[], searchTerms().map(patternOf)];
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  for (let node; patterns.length && ranges.length < 2000 && (node = walker.nextNode()); ) {
+    if (node.parentElement.closest(".gist, .meaning, .rest")) continue;
+    for (const match of patterns.flatMap((pattern) => [...node.data.matchAll(pattern)].slice(0, 200))) {
+      const range = new Range();
+      range.setStart(node, match.index);
+      range.setEnd(node, match.index + match[0].length);
+      ranges.push(range);
+    }
+  }
+  CSS.highlights?.set("found", new Highlight(...ranges));
+  return ranges;
+}
+
+/** Unless it starts open, its content is built when it is first opened. */
+function disclosure(summary, content, open = false) {
+  const made = Object.assign(element("details", element("summary", summary), open && content()), { open });
+  if (!open) made.addEventListener("toggle", () => made.append(content()), { once: true });
   return made;
+}
+
+/** The page's filters carry what each kind and pattern means. */
+function meaningOf(filter, value) {
+  const options = byId("filters").elements[filter]?.options ?? [];
+  return [...options].find((option) => option.value === value)?.title;
 }

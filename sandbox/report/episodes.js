@@ -1,4 +1,4 @@
-// Finding an episode: the filters, the list, the keys and the address.
+// Finding an episode: the filters and the list, and showing the one that is chosen.
 
 const PAGE = 100;
 const runs = [...document.querySelectorAll("[data-tag]")].map((row) => row.dataset);
@@ -7,30 +7,39 @@ const severalTrials = rows.some((row) => row.trial > 1);
 const view = { found: [], at: 0, run: 0, fits: () => true, searches: 0, showings: 0 };
 
 const chosenFilters = () => new Map([...new FormData(form)].filter(([, value]) => value));
-const searchTerms = () => form.elements.q.value.toLowerCase().split(/\s+/).filter(Boolean);
+
+/** Return a test for the chosen result. Those that compare runs hold of a whole row. */
+function resultTest() {
+  const { value, dataset } = form.elements.result.selectedOptions[0] ?? {};
+  const some = (row, status) => row.runs.some((each) => each?.status === status);
+  if (dataset?.passed) return ({ runs }) => runs[dataset.passed]?.status === "passed" && runs[dataset.failed]?.status === "failed";
+  if (value === "runs disagree") return (row) => some(row, "passed") && some(row, "failed");
+  return (_, rollout) => !value || (value === "not graded" ? rollout.ungraded : value === rollout.status);
+}
 
 /** Return a test of one run's rollout in a row. All the filters must hold of the same rollout. */
 async function testFor(filters) {
-  const [result, run, mistake, outage] = ["result", "run", "mistake", "outage"].map((name) => filters.get(name));
+  const [run, mistake, outage, waste] = ["run", "mistake", "outage", "waste"].map((name) => filters.get(name));
+  const hasResult = resultTest();
   const groups = [...filters].filter(([name]) => name.startsWith("by "));
   const terms = searchTerms();
   const words = terms.length ? await allWords() : [];
-  const graded = (row, status) => row.runs.some((each) => each?.status === status);
   return (row, at) => {
     const rollout = row.runs[at];
     return (
       rollout &&
       (!run || run === runs[at].tag) &&
-      (!result || (result === "runs disagree" ? graded(row, "passed") && graded(row, "failed") : result === rollout.status)) &&
+      hasResult(row, rollout) &&
       (!mistake || rollout.kinds.includes(mistake)) &&
       (!outage || rollout.outage === outage) &&
+      (!waste || rollout.waste.includes(waste)) &&
       groups.every(([name, value]) => row.groups[name.slice("by ".length)]?.includes?.(value)) &&
       terms.every((term) => row.id.toLowerCase().includes(term) || words[rollout.place].includes(term))
     );
   };
 }
 
-async function applyFilters(wanted = view.found[view.at], run = undefined) {
+async function applyFilters(wanted = view.found[view.at], run = undefined, place = undefined) {
   const search = ++view.searches;
   const filters = chosenFilters();
   list.ariaBusy = "true";
@@ -40,7 +49,7 @@ async function applyFilters(wanted = view.found[view.at], run = undefined) {
   view.fits = fits;
   view.found = rows.filter((row) => runs.some((_, at) => fits(row, at)));
   for (const field of form.elements) field.classList.toggle("set", filters.has(field.name));
-  await choose(Math.max(0, view.found.indexOf(wanted)), run);
+  await choose(Math.max(0, view.found.indexOf(wanted)), run, place);
   if (search === view.searches) list.ariaBusy = "false";
 }
 
@@ -55,7 +64,7 @@ function optionOf(row, at) {
   });
   const option = element("div", marks, element("span.id", row.id), element("span.quiet", variantOf(row)));
   Object.assign(option, { id: `row-${at}`, role: "option", title: row.id, ariaSelected: String(at === view.at) });
-  option.addEventListener("click", () => choose(at));
+  option.addEventListener("click", leaving(() => choose(at)));
   return option;
 }
 
@@ -77,7 +86,7 @@ function showList() {
 }
 
 /** Show a row. Without a run, it is one that fits the filters: the last one chosen, or else one that did not pass. */
-async function choose(at, run = undefined) {
+async function choose(at, run = undefined, place = undefined) {
   const showing = ++view.showings;
   view.at = Math.max(0, Math.min(at, view.found.length - 1));
   showList();
@@ -89,28 +98,63 @@ async function choose(at, run = undefined) {
   const rollout = await rolloutAt(row.runs[view.run].place);
   if (showing !== view.showings) return;
   const onTab = document.activeElement.matches(".tabs button");
-  pane.replaceChildren(element("div", headingOf(row), conversationOf(rollout, searchTerms().length > 0)));
-  highlight(pane, searchTerms());
+  pane.replaceChildren(element("div", headingOf(row), conversationOf(rollout)));
+  const matches = highlight(pane);
   pane.scrollTop = 0;
+  if (place) returnTo(place);
+  else showMatch(matches);
   if (onTab) pane.querySelector(".tabs [aria-pressed=true]").focus({ preventScroll: true });
+}
+
+/** On a narrow screen the pane does not scroll, and the page stays where it is while the reader types. */
+function showMatch(matches) {
+  const match = matches.find((range) => range.startContainer.parentElement.closest(".turn > :not(summary), .failure"));
+  const below = match ? match.getBoundingClientRect().top - pane.getBoundingClientRect().top : 0;
+  if (below > pane.clientHeight - 60) pane.scrollTop = below - pane.clientHeight / 2;
+}
+
+/** Return where the reader is in the conversation: the open turns, and how far down the topmost one lies. */
+function placeInPane() {
+  const turns = [...pane.querySelectorAll(".turn")];
+  const edge = pane.querySelector(".tabs")?.getBoundingClientRect().bottom;
+  const turn = turns.findLastIndex((each) => each.getBoundingClientRect().top <= edge);
+  const anchor = turns[turn] ?? pane.firstElementChild;
+  return { open: turns.map((each) => each.open), turn, offset: belowPaneTop(anchor), height: pane.firstElementChild.offsetHeight };
+}
+
+const paneScrolls = () => getComputedStyle(pane).overflowY !== "visible";
+const belowPaneTop = (part) => part.getBoundingClientRect().top - (paneScrolls() ? pane.getBoundingClientRect().top : 0);
+
+function returnTo({ open, turn, offset, height }) {
+  const [turns, content] = [pane.querySelectorAll(".turn"), pane.firstElementChild];
+  turns.forEach((each, index) => (each.open ||= open[index]));
+  const anchor = turns[turn] ?? content;
+  // A shorter conversation must still reach as far down.
+  const depth = anchor.getBoundingClientRect().top - content.getBoundingClientRect().top;
+  content.style.minHeight = `${turn < 0 ? height : depth - offset + (paneScrolls() ? pane.clientHeight : innerHeight)}px`;
+  (paneScrolls() ? pane : window).scrollBy(0, belowPaneTop(anchor) - offset);
 }
 
 function headingOf(row) {
   const tabs = row.runs.map((rollout, run) => {
     if (!rollout) return null;
     const tag = element(`span.tag.run${run % 6}`, runs[run].tag);
-    const tab = button("tab", [tag, element("span.id", runs[run].name), statusOf(rollout.status)], () => chooseRun(run));
+    const tab = button("tab", [tag, element("span.id", runs[run].name), statusOf(rollout.status)], remembering(() => chooseRun(run)));
     tab.ariaPressed = String(run === view.run);
     return tab;
   });
   const groups = Object.entries(row.groups).map(([name, values]) => `${name}: ${values.join(", ")}`);
   const facts = [...groups, ...(severalTrials ? [`trial ${row.trial}`] : [])].join(" · ");
-  return [element("h3", row.id), element("p.note", facts), element("div.tabs", tabs)];
+  const meanings = Object.entries(row.groups).flatMap(([name, values]) =>
+    values.map((value) => [value, value !== "clean" && meaningOf(`by ${name}`, value)]).filter(([, meaning]) => meaning),
+  );
+  const notes = meanings.map(([value, meaning]) => element("p.meaning", element("b", value), `: ${meaning}`));
+  return [element("h3", row.id), element("p.note", facts), notes, element("div.tabs", tabs)];
 }
 
 function chooseRun(run) {
   view.preferred = run;
-  return choose(view.at, run);
+  return choose(view.at, run, placeInPane());
 }
 
 function nextRun() {
@@ -121,65 +165,3 @@ function nextRun() {
 function setFilters(filters) {
   for (const field of form.querySelectorAll("[name]")) field.value = filters.get(field.name) ?? "";
 }
-
-function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
-  const move = (by) => () => choose(view.at + by);
-  const anywhere = { "/": () => form.elements.q.select(), j: move(1), k: move(-1), r: nextRun };
-  const inList = {
-    ArrowDown: move(1),
-    ArrowUp: move(-1),
-    PageDown: move(PAGE),
-    PageUp: move(-PAGE),
-    Home: move(-Infinity),
-    End: move(Infinity),
-    Enter: () => pane.focus(),
-  };
-  const action = anywhere[event.key] ?? (event.target === list && inList[event.key]);
-  if (!action) return;
-  event.preventDefault();
-  if (event.key === "/") form.elements.q.focus();
-  if (pane.getBoundingClientRect().top > innerHeight) byId("episodes").scrollIntoView();
-  remembering(action)();
-}
-
-/** Keep the filters and the chosen episode in the address, so that a reload or a link comes back to them. */
-const remembering = (action) => async (event) => {
-  await action(event);
-  const chosen = [["episode", rows.indexOf(view.found[view.at])], ["shown", view.run]];
-  history.replaceState(null, "", `#${new URLSearchParams([...chosenFilters(), ...chosen])}`);
-};
-
-async function followAddress() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  if (!address.has("episode")) return false;
-  setFilters(address);
-  await applyFilters(rows[address.get("episode")], Number(address.get("shown") ?? NaN));
-  byId("episodes").scrollIntoView();
-  return true;
-}
-
-function filterOnly(filters) {
-  setFilters(new Map(filters));
-  return applyFilters();
-}
-
-const on = (target, kind, action) => target.addEventListener(kind, remembering(action));
-
-for (const link of document.querySelectorAll("[data-filter]")) {
-  on(link, "click", () => {
-    byId("episodes").scrollIntoView();
-    list.focus({ preventScroll: true });
-    return filterOnly([[link.dataset.filter, link.dataset.value]]);
-  });
-}
-on(form, "input", () => applyFilters());
-on(byId("clear"), "click", () => filterOnly([]));
-on(byId("earlier"), "click", () => choose(view.at - (view.at % PAGE) - PAGE));
-on(byId("later"), "click", () => choose(view.at - (view.at % PAGE) + PAGE));
-for (const part of [list, pane]) on(part, "click", () => {});
-form.addEventListener("submit", (event) => event.preventDefault());
-form.elements.q.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && list.focus());
-addEventListener("keydown", onKey);
-addEventListener("hashchange", followAddress);
-if (!(await followAddress())) await applyFilters(rows.find((row) => row.runs.some((each) => each?.status === "failed")));

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sandbox.calls import Json
 from sandbox.checks.verdict import Failure
 from sandbox.perturb import NOISE_LEVELS
+from sandbox.report.paired import Passes, passes_of
 from sandbox.runs.metrics import metrics_of
 from sandbox.runs.plan import run_figures
 from sandbox.runs.record import Header, Record, Tokens
@@ -39,6 +40,10 @@ class Summary:
     failures: Mapping[str, int]
     """How many rollouts have a mistake of each kind."""
     outages: Mapping[str, int]
+    waste: Mapping[str, int]
+    not_graded: int
+    """How many rollouts have a check that could not be run."""
+    passes: Passes
     tokens: Tokens
     metrics: Mapping[str, Json]
 
@@ -76,6 +81,9 @@ def summarised(path: Path, header: Header, records: Sequence[Record]) -> Summary
         {name: {value: _score(found) for value, found in group.items()} for name, group in groups.items()},
         Counter(kind for record in records for kind in kinds_of(record)),
         Counter(record.outage.kind for record in records if record.outage),
+        Counter(kind for record in records for kind in record.outcome.verdict.costs),
+        sum(bool(record.outcome.verdict.not_graded) for record in records),
+        passes_of(records),
         Tokens(sum(each.tokens.prompt for each in records), sum(each.tokens.completion for each in records)),
         metrics_of([record.outcome for record in records]) | run_figures(records) if records else {},
     )

@@ -1,9 +1,9 @@
 """What a run keeps: its settings, and one record for each rollout. Reading them needs no episodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sandbox.calls import Json, Message
+from sandbox.calls import Call, Json, Message
 from sandbox.checks.verdict import Failure
 from sandbox.conversation import Said, conversation_record
 from sandbox.episode.base import GoldStep
@@ -52,6 +52,8 @@ class Record:
     """How many requests were sent again."""
     latencies: Sequence[float] = field(default=(), compare=False)
     """The seconds that each of the agent's replies took, without failed tries."""
+    renamed: Mapping[str, str] | None = None
+    """The name that noise offered for each `tool` and `tool.parameter` that it changed. Early runs did not keep it."""
 
     def conversation(self, settings: Mapping[str, Json]) -> dict[str, Json]:
         """Return the recorded conversation, given the run's settings."""
@@ -82,4 +84,17 @@ def record_of(rollout: Rollout) -> Record:
         [rollout.offered(index).schemas for index in range(rollout.trace.turn + 1)],
         [index for index, turn in enumerate(turns) if index and turn.new_conversation],
         said=rollout.said,
+        renamed={} if rollout.settings.noise == "clean" else dict(_renamed(rollout)),
     )
+
+
+def _renamed(rollout: Rollout) -> Iterator[tuple[str, str]]:
+    schemas = {name: schema["function"] for turn in rollout.turns for name, schema in turn.tools.by_name.items()}
+    for name, schema in schemas.items():
+        parameters = (schema.get("parameters") or {}).get("properties") or {}
+        (offered,) = rollout.as_offered([Call(name, dict.fromkeys(parameters))])
+        if offered.name != name:
+            yield name, offered.name
+        for true, shown in zip(parameters, offered.arguments, strict=False):
+            if shown != true:
+                yield f"{name}.{true}", f"{offered.name}.{shown}"

@@ -40,8 +40,9 @@ _COLUMNS = {
     **dict.fromkeys(("verdict", "counts", "transcript", "gold", "tools", "new_conversations"), str),
     "retries": int,
     "latencies": str,
+    "renamed": str,
 }
-_ADDED_LATER = {"retries": "INTEGER", "latencies": "TEXT"}
+_ADDED_LATER = {"retries": "INTEGER", "latencies": "TEXT", "renamed": "TEXT"}
 _CODE = "agent_code"
 _PAGE = 200
 _PATIENCE = 30.0
@@ -131,8 +132,9 @@ def writing(path: Path, header: Header) -> Iterator[RunWriter]:
 
 def _changed(stored: Header, wanted: Header) -> list[str]:
     old, new = stored.settings, wanted.settings
-    # The first release did not record an agent's code.
-    return [name for name in {**old, **new} if old.get(name) != new.get(name) and (name in old or name != _CODE)]
+    # The first release did not record an agent's code. Fingerprints tell, more exactly, whether the data has changed.
+    compared = (name for name in {**old, **new} if name != "data" and (name in old or name != _CODE))
+    return [name for name in compared if old.get(name) != new.get(name)]
 
 
 def _start_over(connection: sqlite3.Connection, path: Path, stored: Header, wanted: Header) -> None:
@@ -251,6 +253,7 @@ def _row(record: Record, tools: Sequence[Sequence[int]]) -> dict[str, Json]:
         "new_conversations": _json(record.new_conversations),
         "retries": record.retries,
         "latencies": _json(record.latencies),
+        "renamed": _json(record.renamed),
     }
 
 
@@ -277,6 +280,7 @@ def _record(row: Mapping[str, Json], schemas: Mapping[int, Json]) -> Record:
         said,
         row.get("retries") or 0,
         json.loads(row.get("latencies") or "[]"),
+        json.loads(row.get("renamed") or "null"),
     )
 
 

@@ -73,6 +73,19 @@ def played(pantry):
 
 
 @pytest.fixture
+def graded():
+    def regrade(record, **first_turn):
+        """Give a record's first turn another verdict."""
+        verdict = record.outcome.verdict
+        turns = (verdict.turns[0]._replace(**first_turn), *verdict.turns[1:])
+        failures = tuple(failure for turn in turns for failure in turn.failures)
+        verdict = replace(verdict, turns=turns, failures=failures, passed=not failures)
+        return replace(record, outcome=replace(record.outcome, verdict=verdict))
+
+    return regrade
+
+
+@pytest.fixture
 def stored(tmp_path):
     def store(file, records, name="scripted", planned=None, **settings):
         path = tmp_path / f"{file}.sqlite"

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from sandbox.checks.verdict import Failure
 from sandbox.report.conversation import laid_out
 
 LOOK = {"name": "list_jars", "arguments": {}}
@@ -41,12 +42,26 @@ def test_gold_goes_beside_the_most_alike_call_and_each_call_keeps_its_result(pla
 def test_the_state_diff_names_each_wrong_field(played, label):
     (failure,) = first_turn(played("tea", add(label, 5)))["failures"]
     quoted = '"' + label.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    assert [each[1:] for each in failure["diff"]] == [("label", quoted, '"tea"'), ("grams", "5", "500")]
+    assert failure["diff"] == [("label", quoted, '"tea"'), ("grams", "5", "500")]
 
 
 def test_the_state_diff_shows_a_missing_row(played):
     (failure,) = first_turn(played("tea", "No."))["failures"]
-    assert failure["diff"] == [("pantry.jars", "", "none", 'a new row {label: "tea", grams: 500}')]
+    assert (failure["where"], failure["diff"]) == ("pantry.jars", [("", None, 'label: "tea"\ngrams: 500')])
+
+
+@pytest.mark.parametrize(
+    ("values", "diff"),
+    [
+        ({}, []),
+        ({"expected": 0, "got": [1]}, [("", "[1]", "0")]),
+        ({"expected": {"a": None}, "got": "text"}, [("", '"text"', "a: null")]),
+        ({"expected": {"a": None}, "got": {"b": 2**60}}, [("a", None, "null"), ("b", str(2**60), None)]),
+    ],
+)
+def test_a_diff_comes_from_values_and_never_from_the_message(played, graded, values, diff):
+    record = graded(played("tea"), failures=(Failure(1, "state", "jars j1: grams: expected 1, got 2", **values),))
+    assert first_turn(record)["failures"][0]["diff"] == diff
 
 
 def test_calls_written_as_text_are_read_and_the_text_is_kept(played):

@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from sandbox.checks.verdict import Failure
 from sandbox.cli import execute
+from sandbox.generate.patterns import PATTERNS
+from sandbox.report.meanings import meaning
+from sandbox.report.paired import difference
 
 
 def elements(path):
@@ -49,6 +53,33 @@ def test_more_trials_of_one_episode_do_not_narrow_the_interval(report, played, s
     often = stored("often", [replace(played("rice"), trial=trial) for trial in range(1, 9)])
     first, second = (run["scores"]["app"]["pantry"] for run in report(once, often)["runs"])
     assert (second["total"], second["low"]) == (8, first["low"])
+
+
+def test_runs_are_compared_only_on_the_episodes_that_both_played(report, mixed, played, stored):
+    other = stored("other", [played("rice", "No."), played("oats"), played("tea"), played("cocoa", noise="heavy")])
+    (found,) = report(mixed, other)["differences"]
+    assert (found["runs"], found["episodes"], found["value"]) == ([0, 1], 3, pytest.approx(1 / 3))
+    assert report(mixed, stored("noisy", [played("tea", noise="heavy")]))["differences"] == []
+
+
+@pytest.mark.parametrize(
+    ("won", "lost", "tied", "ends"),
+    [(20, 5, 75, (0.0514, 0.2427)), (0, 0, 10, (-0.231, 0.231)), (3, 0, 0, (-0.1012, 1))],
+)
+def test_the_paired_interval_is_bonett_and_prices(won, lost, tied, ends):
+    pairs = [(0, 1)] * won + [(1, 0)] * lost + [(1, 1)] * tied
+    runs = ({("suite", at): {"clean": pair[side]} for at, pair in enumerate(pairs)} for side in (0, 1))
+    assert difference(*runs)[2:] == pytest.approx(ends, abs=1e-4)
+
+
+def test_waste_and_checks_that_were_not_graded_are_counted(report, played, graded, stored):
+    record = graded(played("tea"), not_graded=(Failure(1, "polite", "the judge is down"),), costs={"padding": 2})
+    (run,) = report(stored("run", [played("rice"), record]))["runs"]
+    assert (run["passed"], run["not_graded"], run["waste"], run["failures"]) == (2, 1, {"padding": 1}, {})
+
+
+def test_every_pattern_is_explained_in_report_meanings():
+    assert [name for name in PATTERNS if not meaning("pattern", name)] == []
 
 
 def test_the_figures_are_those_that_the_run_printed(report, tmp_path, capsys):
