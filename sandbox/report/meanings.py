@@ -52,8 +52,16 @@ _MEANINGS: Mapping[str, Mapping[str, str]] = {
         "context_overflow": "The chat grew too long for the model.",
         "rejected": "The endpoint refused the request.",
         "agent_error": "The agent's own code raised an exception, or exited.",
+        "tool_timeout": "A tool did not return in time.",
     },
-    "waste": {},
+    "waste": {
+        "needless_questions": "The agent asked for what it had been told, or asked to confirm too often.",
+        "padding": "A reply repeats itself, or is far longer than the work needs.",
+        "failed_calls": "More calls were malformed or refused than gold's.",
+        "repeated_reads": "A read was made again, though nothing had changed.",
+        "unrelated_reads": "A read showed nothing that was used.",
+        "undone_writes": "The agent changed something and changed it back.",
+    },
     NOISE: {
         "clean": "Tools and parameters have their true names.",
         "slight": "Some names have typos.",

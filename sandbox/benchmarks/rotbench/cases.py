@@ -65,7 +65,7 @@ class Case(RefereedEpisode):
 def _schema(tool: Mapping[str, Json]) -> dict[str, Json]:
     """Noise gave two parameters of some tools one name, and JSON Schema allows it in `required` only once."""
     parameters = tool["parameters"]
-    if "required" in parameters:
+    if parameters.get("required"):
         parameters = parameters | {"required": list(dict.fromkeys(parameters["required"]))}
     return {"type": "function", "function": {**tool, "parameters": parameters}}
 
