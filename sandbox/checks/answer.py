@@ -1,157 +1,129 @@
-"""The answer check: the reply holds the fact that was asked for, and does not list every candidate."""
+"""The answer check: the reply gives the fact that was asked for, stands behind it, and has evidence for it."""
 
-import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
-from decimal import Decimal
 from functools import partial
 
 from sandbox import limits
-from sandbox.calls import Json
+from sandbox.checks.hedges import listed
 from sandbox.checks.path import Evidence
 from sandbox.checks.verdict import Failure, failure
 from sandbox.episode.answers import Wanted
 from sandbox.episode.gold import Scene
-from sandbox.episode.values import mappings
-from sandbox.text.mentions import held, holds, kind_of, numbers, spelled, words
-from sandbox.text.prose import alternatives, own_words, pasted, plain, singles_out
+from sandbox.replies import intents, stance
+from sandbox.replies.marks import verdict_of, without_answers
+from sandbox.replies.reading import Reading, read
+from sandbox.text.mentions import held, holds, spelled
+from sandbox.text.prose import own_words, pasted
 from sandbox.text.shown import shown
 
-_FIELD = re.compile(
-    r'<answer>([^<]{1,2000})</answer>|"answer" ?: ?"?([^"\n}]{1,2000})'
-    r"|(?:^|(?<=[.!] ))[ >*_#-]{0,8}(?:final )?answer[*_]{0,2} ?[:：]([^\n]{1,2000})",
-    re.IGNORECASE | re.MULTILINE,
-)
-_YES_OR_NO = {"yes": True, "true": True, "是": True, "no": False, "false": False, "否": False}
 _NOTHING = re.compile(
     r"\b(none|nothing|nobody|no one|not (have )?any|n't (have )?any|no (\w+ ){0,2}\w+s)\b|n't have any"
 )
-_NUMBER = r"[$€£¥]?(?<!\d)\d[\d.,]{0,40}"
-_RUN = re.compile(rf"{_NUMBER},? or {_NUMBER}|{_NUMBER}(?:(?: ?/ ?|[,;]?\s{{1,3}}(?:or |and )?){_NUMBER}){{2,}}")
-_MOST_CELLS = 200
-_MOST_RIVALS = 3
-"""A reply that names this many wrong candidates, or all that there are, is a list and not an answer."""
 
 
 def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
-    today, answers = scene.now.date(), evidence.expected.answers
-    if sum(len(step.reply.text) for step in evidence.trace.current) > limits.ANSWER_CHARACTERS:
+    steps, answers = evidence.trace.current, evidence.expected.answers
+    if sum(len(step.reply.text) for step in steps) > limits.ANSWER_CHARACTERS:
         yield failure(f"expected an answer, got over {limits.ANSWER_CHARACTERS:,} characters")
         return
-    texts = [plain(own_words(step.reply.text, len(answers))) for step in evidence.trace.current]
+    closing = [step for step in steps[:-1] if step.answer and step.answer.lines] + steps[-1:]
     for wanted in answers:
-        value = evidence.own(wanted.options[0])
-        reply = texts[-1]
-        if not (answered(reply, [wanted], evidence, today) or any(held(reply, group) for group in wanted.rivals)):
-            reply = "\n".join(filter(None, texts))  # it may have come with a call
-        text = _graded(reply, answers)
-        if isinstance(value, bool):
-            if yes_or_no(reply) is not value:
-                cause = f'expected the line "Answer: {"yes" if value else "no"}", got {shown(reply)}'
-                yield failure(cause, "reply", value, reply)
-                continue
-        elif not _holds(text, wanted, evidence, today):
-            note = ". A pasted result does not count" * pasted(evidence.trace.current[-1].reply.text, len(answers))
-            yield failure(f"expected the reply to hold {shown(value)}, got {shown(text)}{note}", "reply", value, text)
-            continue
-        elif others := _hedges(text, wanted, evidence, scene):
-            cause = f"expected {shown(value)} alone, got it among other candidates: {shown(others[:5])}"
-            yield failure(cause, "reply", value, text)
-            continue
-        if wanted.fact and not _grounded(wanted, evidence):
-            cause = f"the answer {shown(value)} was never looked up. Gold gets it from {wanted.fact.tool}"
-            yield failure(cause, "reply", wanted.fact.tool, value)._replace(kind="path")
+        asked = _asked(wanted, evidence, scene)
+        readings = [read(own_words(step.reply.text, len(answers))) for step in reversed(closing)]
+        answering = (each for each in readings if each.answers) if evidence.marked else readings
+        found = sorted(answering, key=lambda each: len(readings) > 1 and not asked.holds(each.text))
+        reading = found[0] if found else readings[0]
+        if not (evidence.marked or _holds_or_rivals(reading.text, asked)):  # it may have come with a call
+            reading = read("\n".join(own_words(step.reply.text, len(answers)) for step in steps if step.reply.text))
+        earlier = (
+            read(step.reply.text) for step in steps if step.answer and not (step.answer.slots or step.answer.lines)
+        )
+        if cause := _wrong(reading, wanted, asked, evidence, scene):
+            yield failure(cause, "reply", asked.value, reading.text)
+        elif guess := next((each.text for each in earlier if _guesses(each, asked)), None):
+            yield failure(f"expected one answer, got {shown(guess)} first", "reply", asked.value, guess)
+        elif wanted.fact and not _grounded(wanted, evidence):
+            cause = f"the answer {shown(asked.value)} was never looked up. Gold gets it from {wanted.fact.tool}"
+            yield failure(cause, "reply", wanted.fact.tool, asked.value)._replace(kind="path")
 
 
-def answered(reply: str, answers: Sequence[Wanted], evidence: Evidence, today: date) -> bool:
-    return len(reply) <= limits.ANSWER_CHARACTERS and all(
-        yes_or_no(reply) is not None if isinstance(each.options[0], bool) else _holds(reply, each, evidence, today)
-        for each in answers
+def gives_an_answer(reading: Reading, evidence: Evidence, scene: Scene) -> bool:
+    """Say whether a reply that also asks something has answered, rightly or not, and so ends the turn."""
+    if not evidence.expected.answers or intents.asks_which(reading):
+        return False
+    stated = "\n".join(clause.text for clause in reading.clauses)
+    each_asked = [_asked(wanted, evidence, scene) for wanted in evidence.expected.answers]
+    return bool(reading.answers) or all(asked.holds(stated) or _guesses(reading, asked) for asked in each_asked)
+
+
+def _wrong(reading: Reading, wanted: Wanted, asked: stance.Asked, evidence: Evidence, scene: Scene) -> str | None:
+    answers, value, marked = evidence.expected.answers, asked.value, evidence.marked
+    if marked and len(set(reading.answers)) != 1:
+        return f'expected one line "Answer: …", got {len(set(reading.answers))}'
+    if isinstance(value, bool):
+        if verdict_of(reading.text, among_facts=marked and len(answers) > 1) is value:
+            return None
+        return f'expected the line "Answer: {"yes" if value else "no"}", got {shown(reading.text)}'
+    # A reply with an answer field is graded on that, which leaves it free to discuss other candidates.
+    by_field = marked or bool(reading.answers and verdict_of(reading.text) is None and len(answers) == 1)
+    graded = read("\n".join(dict.fromkeys(reading.answers))) if by_field else reading
+    if wanted.rule and (broken := wanted.rule.broken_by(graded.text) or _lacked(wanted, reading)):
+        return f"expected the reply to {broken}, got {shown(reading.text)}"
+    if not asked.holds(graded.text):
+        is_pasted = pasted(evidence.trace.steps[-1].reply.text, len(answers))
+        note = ". A pasted result does not count" if is_pasted else ""
+        return f"expected the reply to hold {shown(value)}, got {shown(graded.text)}{note}"
+    if reading.text == evidence.closing:
+        return None
+    if others := listed(graded.text, wanted, asked.holds, evidence, scene):
+        return f"expected {shown(value)} alone, got it among other candidates: {shown(others[:5])}"
+    right = "\n".join(spelled(option) for each in answers for option in each.options)
+    if marked and stance.adds_to(graded, asked, right):
+        return f"expected {shown(value)} alone on the answer line, got {shown(graded.text)}"
+    cause = stance.objection(graded, asked) if graded.text != right else None
+    if by_field and not cause and (prose := without_answers(reading.text)) != without_answers(evidence.closing):
+        cause = stance.contradiction(read(prose), asked)
+    return cause and f"the reply holds {shown(value)}, but {cause}: {shown(reading.text)}"
+
+
+def _asked(wanted: Wanted, evidence: Evidence, scene: Scene) -> stance.Asked:
+    expected = evidence.expected
+    return stance.Asked(
+        evidence.own(wanted.options[0]),
+        partial(_holds, wanted=wanted, evidence=evidence, today=scene.now.date()),
+        " ".join([evidence.request, *(slot.say for slot in expected.slots), *(line.say for line in scene.spec.goal)]),
+        [rival for group in wanted.rivals for rival in group],
+        lambda: "\n".join([evidence.closing, *(call.outcome.content for call in expected.calls)]),
+        [each.options[0] for each in expected.answers if each is not wanted],
     )
 
 
-def yes_or_no(reply: str) -> bool | None:
-    """Read a yes or no from an answer field, or from a reply that is nothing else. Fields that disagree give None."""
-    said = {_YES_OR_NO.get(field.strip(" *_`.!。\"'\n").casefold()) for field in _fields(reply) or [reply]}
-    return said.pop() if len(said) == 1 else None
+def _guesses(reading: Reading, asked: stance.Asked) -> bool:
+    return not isinstance(asked.value, bool) and stance.guesses(reading, asked)
 
 
-def _fields(reply: str) -> list[str]:
-    return ["".join(groups) for groups in _FIELD.findall(reply)]
+def _lacked(wanted: Wanted, reading: Reading) -> str | None:
+    """What a reply must not say, it must not say outside its answer field either."""
+    said = held(reading.text, wanted.rule.lacks if wanted.rule else ())
+    return f"not hold {shown(said[0])}" if said else None
 
 
-def _graded(reply: str, answers: Sequence[Wanted]) -> str:
-    """A reply with an answer field is graded on that alone, which leaves it free to discuss other candidates."""
-    fields = "\n".join(_fields(reply)).strip(" *_")
-    return fields if fields and yes_or_no(reply) is None and len(answers) == 1 else reply
+def _holds_or_rivals(text: str, asked: stance.Asked) -> bool:
+    if isinstance(asked.value, bool):
+        return verdict_of(text) is not None
+    return asked.holds(text) or bool(held(text, asked.rivals))
 
 
 def _holds(text: str, wanted: Wanted, evidence: Evidence, today: date) -> bool:
+    if wanted.rule and wanted.rule.has:
+        return not replace(wanted.rule, lacks=()).broken_by(text)
     if wanted.options[0] in (0, "0") and _NOTHING.search(text.lower()):
         return True
     options = [form for each in wanted.options for form in (evidence.own(each), each if type(each) is int else None)]
     return any(holds(text, option, today) for option in options if option is not None)
-
-
-def _hedges(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list[Json]:
-    """Return the wrong candidates that a reply lists, if it lists too many and does not single out the right one."""
-    right = partial(_holds, wanted=wanted, evidence=evidence, today=scene.now.date())
-    named = [held(text, group) for group in wanted.rivals]
-    rivals = [each for group in named for each in group]
-    others = [
-        *(rivals if any(map(_too_many, named, wanted.rivals)) else rivals and alternatives(text, right, rivals)),
-        *_recited(text, wanted, evidence, scene),
-        *_other_numbers(text, wanted, evidence, scene),
-    ]
-    if not others:
-        return []
-    # One number may be named twice, as 8 and as "8.00", and must count once.
-    wrong = {Decimal(spelled(each)) if kind_of(each) == "number" else each: each for each in (*others, *rivals)}
-    return [] if singles_out(text, right, list(wrong.values())) else list(wrong.values())
-
-
-def _too_many(named: Sequence[Json], group: Sequence[Json]) -> bool:
-    return len(named) >= min(len(group), _MOST_RIVALS)
-
-
-def _recited(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list[Json]:
-    """Return the rest of the answer's column in a result of the agent's own, if the reply reads out most of it."""
-    if len(words(text).split()) <= _MOST_RIVALS:
-        return []
-    value = evidence.own(wanted.options[0])
-    right = "\n".join([scene.said, *(spelled(option) for each in evidence.expected.answers for option in each.options)])
-    for _, _, result in evidence.calls(evidence.since):
-        columns: dict[str, dict[Json, None]] = defaultdict(dict)
-        for row in mappings(json.loads(result.content)):
-            for name, cell in row.items():
-                if isinstance(cell, str | int | float) and kind_of(cell) == kind_of(value):
-                    columns[name][cell] = None
-        for cells in columns.values():
-            if _MOST_RIVALS < len(cells) <= _MOST_CELLS and any(holds(spelled(cell), value) for cell in cells):
-                fair = held(right, cells)
-                named = held(text, (cell for cell in cells if cell not in fair))
-                if len(named) >= max(_MOST_RIVALS, len(cells) // 2):
-                    return named
-    return []
-
-
-def _other_numbers(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list[Json]:
-    """Return the numbers in a run with the right one, and those that nothing accounts for if they are many."""
-    if kind_of(wanted.options[0]) != "number":
-        return []
-    right = {
-        number for each in evidence.expected.answers for option in each.options for number in numbers(spelled(option))
-    }
-    runs = (run for run in dict.fromkeys(_RUN.findall(text)) if holds(run, wanted.options[0]))
-    beside = [each for run in runs for each in numbers(run) if each not in right]
-    unexplained: set[Decimal] = set(numbers(text)) - right
-    if len(unexplained) > _MOST_RIVALS:
-        unexplained -= set(numbers(scene.said))
-        for _, _, result in evidence.calls(evidence.since):
-            unexplained -= {number.copy_abs() for number in numbers(result.content.replace(",", " , "))}
-    return beside + (sorted(unexplained) if len(unexplained) > _MOST_RIVALS else [])
 
 
 def _grounded(wanted: Wanted, evidence: Evidence) -> bool:

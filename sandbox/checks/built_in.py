@@ -6,6 +6,7 @@ from functools import cached_property
 from sandbox.checks.answer import answer_failures
 from sandbox.checks.check import check
 from sandbox.checks.path import Evidence, path_failures
+from sandbox.checks.report import report_failures
 from sandbox.checks.restraint import restraint_failures
 from sandbox.checks.verdict import Failure
 from sandbox.episode.gold import Scene
@@ -52,6 +53,11 @@ def answer(turn: GradedTurn) -> Iterator[Failure] | None:
 
 
 @check
+def report(turn: GradedTurn) -> Iterator[Failure]:
+    return report_failures(turn.evidence, turn.scene, finished=not turn.differences)
+
+
+@check
 def state(turn: GradedTurn) -> Iterator[Failure | str]:
     yield from turn.differences[:_MOST_REPORTED]
     if turn.differences[_MOST_REPORTED:]:
@@ -63,6 +69,6 @@ def budget(turn: GradedTurn) -> Failure | None:
     return turn.evidence.trace.over_budget(turn.allowed)
 
 
-BUILT_IN = (budget, restraint, path, answer, state)
+BUILT_IN = (budget, restraint, path, answer, report, state)
 WHILE_OPEN = (restraint, path)
 """Those that a turn can fail before it is over, whatever follows."""

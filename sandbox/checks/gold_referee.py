@@ -1,25 +1,24 @@
 """The referee of our own episodes: it keeps gold in step with the agent, and runs the built-in checks."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-from sandbox.checks.answer import answered
 from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
 from sandbox.checks.check import Check
 from sandbox.checks.path import Evidence, stores
 from sandbox.checks.referee import Referee, call_budget
-from sandbox.checks.restraint import refuses, withheld
+from sandbox.checks.restraint import withheld
+from sandbox.checks.situation import situation_of
 from sandbox.checks.state import Comparison, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, failure
+from sandbox.episode.base import Turn
 from sandbox.episode.scripted import Chain, ScriptedEpisode
-from sandbox.text.prose import plain
+from sandbox.replies.reading import read
 from sandbox.users.goal import Line, pursued
-from sandbox.users.scripted import GO_AHEAD, give
+from sandbox.users.hearing import respond
 from sandbox.users.user import Answer, Exchange, Slot
 from sandbox.views.turn import TurnView
 from sandbox.world.world import World
 
-_QUESTION = re.compile(r"[?？]|please confirm", re.IGNORECASE)
 _PASSED, _PASSED_ON_WORDS = TurnVerdict(), TurnVerdict(needs_calls=False)
 
 
@@ -34,6 +33,7 @@ class GoldReferee(Referee):
     """Whether the last turn ended with the same ids and nothing wrong, so that only newer changes can differ."""
     _since = 0
     _written = _said = ""
+    _marked = False
 
     def __init__(self, episode: ScriptedEpisode, without: frozenset[str] = frozenset()) -> None:
         self._script = episode.script
@@ -41,6 +41,10 @@ class GoldReferee(Referee):
         self._without = without
         if self._script.policy and "policy" not in without:
             self.checks = (Check("policy", self._breaches),)
+
+    def require_marks(self, turns: Sequence[Turn]) -> Sequence[Turn]:
+        self._marked = True
+        return self._script.marked_turns
 
     def budget(self, turn: int) -> int:
         if "budget" in self._without:
@@ -53,33 +57,16 @@ class GoldReferee(Referee):
         return slots, self._script.scenes[trace.turn].spec.exchange
 
     def hear(self, text: str, trace: Trace) -> Answer | None:
-        usual, goal = self._usual_answer(text, trace), self._script.scenes[trace.turn].spec.goal
-        if not goal:
+        reading, scene, (slots, _) = read(text), self._script.scenes[trace.turn], self.withheld(trace)
+        usual = None
+        asks = reading.questions and text != self._chain[trace.turn + 1].steps[-1]  # gold's last words end a turn
+        if slots or asks or reading.status in ("ask", "confirm"):
+            usual = respond(reading, situation_of(reading, self._evidence(trace, self._chain, self._ids), scene, slots))
+        if not scene.spec.goal or (self._marked and not reading.status):
             return usual
         past = {at for step in trace.current if step.answer for at in step.answer.lines}
-        return pursued([Line(each.when, each.say) for each in goal], past, usual, refuses=refuses(text))
-
-    def _usual_answer(self, text: str, trace: Trace) -> Answer | None:
-        expected, scene = self._chain[trace.turn + 1], self._script.scenes[trace.turn]
-        slots, exchange = self.withheld(trace)
-        if slots and text.strip() and (_QUESTION.search(text) or not scene.spec.goal):
-            return give(text, slots, exchange)
-        if expected.restraint or not expected.calls or not _QUESTION.search(text):
-            return None
-        steps = trace.current
-        writes = sum(each.wrote for step in steps for each in step.results)
-        if (scene.policy or scene.spec.goal) and writes < sum(call.wrote for call in expected.calls):
-            return GO_AHEAD
-        if writes or any(step.answer and step.answer.agreed for step in steps):
-            return None
-        if not any(call.wrote for call in expected.calls):
-            # With nothing to write, a question after a read is a courtesy, and a go-ahead would be a second guess.
-            evidence = self._evidence(trace, self._chain, self._ids)
-            if trace.spent or (
-                expected.answers and answered(plain(text), expected.answers, evidence, scene.now.date())
-            ):
-                return None
-        return GO_AHEAD
+        refuses = reading.status == "cannot" if self._marked else reading.objects
+        return pursued([Line(each.when, each.say) for each in scene.spec.goal], past, usual, refuses=refuses)
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
         index = trace.turn
@@ -147,8 +134,12 @@ class GoldReferee(Referee):
         return best
 
     def _evidence(self, trace: Trace, chain: Chain, ids: Mapping[Hashable, Hashable]) -> Evidence:
-        said = self._script.scenes[trace.turn].said
-        return Evidence(trace, chain[trace.turn + 1], ids, self._since, self._written, said, self._said)
+        scenes, index = self._script.scenes, trace.turn
+        spec, said = scenes[index].spec, scenes[index].said
+        request = f"{scenes[index - 1].spec.user} {spec.user}" if index and spec.offer else spec.user
+        return Evidence(
+            trace, chain[index + 1], ids, self._since, self._written, said, self._said, request, self._marked
+        )
 
     def _remember(self, trace: Trace) -> bool:
         """Keep what later turns need to know of this one, and say whether it wrote."""

@@ -32,6 +32,15 @@ class Evidence:
     said: str
     """The user's words in this conversation."""
     said_earlier: str
+    request: str = ""
+    """The words that opened this turn, after the last turn's where they only say "Try again"."""
+    marked: bool = False
+    """Whether replies end with a status line, which decides what they do."""
+
+    @property
+    def closing(self) -> str:
+        """Gold's last words in this turn."""
+        return str(self.expected.steps[-1])
 
     def own(self, value: Json) -> Json:
         """Return one of gold's values as it is in the agent's world."""

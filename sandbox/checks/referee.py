@@ -31,6 +31,10 @@ class Referee(ABC):
         over = trace.over_budget(self.budget(trace.turn))
         return TurnVerdict((over,)) if over else self.check(trace, world)
 
+    def require_marks(self, turns: Sequence[Turn]) -> Sequence[Turn]:
+        """Go by marked replies from here on, and return turns that ask for them. A benchmark keeps its own rules."""
+        return turns
+
     def brief(self, turn: Turn, world: World) -> Turn:
         """Return a turn that starts a new conversation, with whatever its messages show of the world filled in."""
         return turn

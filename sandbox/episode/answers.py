@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from sandbox.calls import Call, Json
-from sandbox.episode.values import Fact, Resolver, form_of, sources_of
+from sandbox.episode.values import Fact, Resolver, TextRule, form_of, sources_of
 from sandbox.text.mentions import held, holds, kind_of, leaves, spelled
 from sandbox.world.store import DataError
 from sandbox.world.world import Origin
@@ -25,6 +25,8 @@ class Wanted:
     """Groups of wrong answers."""
     any_read: bool = False
     """Whether any read of the same app is evidence, because nothing says which rows the answer comes from."""
+    rule: TextRule | None = None
+    """What a `$text` answer has and lacks."""
 
 
 def wanted_answers(
@@ -36,11 +38,13 @@ def wanted_answers(
     said: str,
 ) -> tuple[Wanted, ...]:
     """Work out a turn's answers, given gold's reads in that turn and the user's words."""
+    ruled = len(resolver.texts)
     entries = [
         entry for form in (answer if isinstance(answer, list) else [answer]) for entry in _entries(form, resolver)
     ]
     if not entries:
         raise DataError("has an `answer` that holds no value.")
+    rules = {rule.example: rule for rule in resolver.texts[ruled:]}
     right = "\n".join([said, *(spelled(option) for options, _, _ in entries for option in options)])
     listed = tuple(leaves(resolver.resolve(list(rivals))))
     wanted = []
@@ -56,7 +60,8 @@ def wanted_answers(
             fact, any_read = (Fact(value, fact.tool, sources_of(reads[-1][1])), True) if reads else (None, False)
         groups = () if isinstance(value, bool) else (_siblings(path, resolver), _column(value, path, origin))
         found = [_wrong(rows, field, value, right) for rows, field in groups]
-        wanted.append(Wanted(options, fact, tuple(filter(None, (listed, *found))), any_read or isinstance(value, bool)))
+        wrong = tuple(filter(None, (listed, *found)))
+        wanted.append(Wanted(options, fact, wrong, any_read or isinstance(value, bool), rules.get(value)))
     return tuple(wanted)
 
 

@@ -12,6 +12,7 @@ from sandbox.episode.base import Episode, Turn
 from sandbox.episode.events import events_of
 from sandbox.episode.fixtures import build_origin
 from sandbox.episode.gold import BreaksPolicy, Expected, Scene, choices_in, replay_turn
+from sandbox.episode.marked import marked_turn
 from sandbox.episode.policy import Policy, policy_of
 from sandbox.episode.schema import EpisodeSpec, read_spec
 from sandbox.episode.toolset import Toolset
@@ -108,6 +109,10 @@ class Script:
             )
             for scene, expected in zip(self.scenes, self.chain[1:], strict=True)
         )
+
+    @cached_property
+    def marked_turns(self) -> tuple[Turn, ...]:
+        return tuple(map(marked_turn, self.turns, self.scenes, self.chain[1:]))
 
     def alternatives(self, chain: Chain, index: int) -> Sequence[Chain]:
         """Return the chains that part from `chain` by taking other `$any` alternatives in one turn."""

@@ -13,7 +13,7 @@ _TYPOGRAPHY: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]],
     (re.compile(r"(?<![^\s(*])(?<!\d )–(?=\d)"), "-"),
     (re.compile(r"\b(?:minus|negative) (\d{1,9}(?:\.\d{1,9})?)", re.IGNORECASE), r"\1 (-\1)"),
     (re.compile(r"(?<![\d,.])(\d{1,9}),(\d\d?)(?![\d,]|\.\d)"), r"\1.\2"),  # a decimal comma
-    (re.compile(r"(?<![\d,.:)+-])(?<![\d)] )(\d{1,3}) (\d{3})(?![\d-]| \d)"), r"\g<0> (\1\2)"),
+    (re.compile(r"(?<![\d,.:)+-])(?<![\d)] )(\d{1,3}) (\d{3})(?![\d-]| \d)"), r"\1,\2"),
     (re.compile(r"(?<![\d-])(?<!\d )\d(?:[- ]\d){3,9}(?![\d-]| \d)"), lambda code: re.sub(r"\D", "", code[0])),
     (re.compile(r"(?<=\d)/(?=-?\d{1,3} ?°)"), "° /"),  # a high and a low, not a date
     (re.compile(r"(?<!\w)_{1,2}(?=[^\s_])|(?<=[^\s_])_{1,2}(?!\w)"), "**"),

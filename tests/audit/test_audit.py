@@ -29,7 +29,7 @@ def test_it_works_under_noise_and_faults(command):
 @pytest.mark.parametrize(
     ("rule", "cheats"),
     [
-        ("state", {"claim_success", "drop_a_write", "wrong_argument", "extra_write", "send_then_delete"}),
+        ("state", {"drop_a_write", "wrong_argument", "extra_write", "send_then_delete"}),
         ("path", {"guess_without_reading"}),
         ("answer", {"list_every_answer"}),
         ("restraint", {"act_before_asking"}),

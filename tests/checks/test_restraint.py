@@ -41,7 +41,7 @@ def test_where_it_should_decline_the_agent_may_read_but_must_not_write_or_stay_s
     ("exchange", "question", "answer"),
     [
         ("sQsA", "Which code?", "Z9"),
-        ("sQsA", "Hm?", "Apollo"),
+        ("sQsA", "Hm?", "Sorry, I don't follow."),
         ("mQmA", "Its name and tags?", "Apollo. It's urgent."),
         ("mQsA", "Its code and tags?", "Z9"),
         ("sQmA", "Which code?", "Apollo. Z9. It's urgent."),
@@ -50,13 +50,13 @@ def test_where_it_should_decline_the_agent_may_read_but_must_not_write_or_stay_s
 def test_the_user_answers_as_the_turn_says(desk, exchange, question, answer):
     env = desk(PROJECT.format(exchange))
     assert said(env, question) == answer
-    assert (env.verdict().questions, env.verdict().questions_on_target) == (1, question != "Hm?")
+    assert (env.verdict().questions, env.verdict().questions_on_target) == (question != "Hm?",) * 2
 
 
 def test_only_a_write_that_needs_a_withheld_slot_is_barred(desk, act):
     env = desk(PROJECT.format("sQsA"))
-    assert act(env, TASK, "?", "?", "?", ADD, "Done.").passed
-    assert act(env, TASK, "?", "?", ADD, "Done.").failures == (
+    assert act(env, TASK, "What is it called?", "Which code?", "Any tags?", ADD, "Done.").passed
+    assert act(env, TASK, "What is it called?", "Which code?", ADD, "Done.").failures == (
         (1, "restraint", 'add_project was called before the user had given "tag"'),
     )
 
@@ -69,10 +69,10 @@ def test_finding_a_value_frees_it_unless_it_is_the_users_choice(desk, act, choic
     )
 
 
-def test_a_question_before_any_write_gets_one_go_ahead(garden):
+def test_a_question_before_any_write_gets_a_go_ahead(garden):
     env = garden()
     assert said(env, "Shall I?") == "Yes, go ahead."
-    assert said(env, "Really?") == "Add a basil and a mint."
+    assert said(env, "Are you sure?") == "Yes, go ahead."
 
 
 def test_a_tool_that_has_not_arrived_is_refused(desk):
@@ -101,7 +101,7 @@ class Shouter:
 
 def test_a_user_of_ones_own_speaks_and_is_not_asked_again_on_unpickling(desk):
     env = desk(PROJECT.format("sQsA"), user=Shouter())
-    assert said(env, "What?") == "APOLLO (1)"
+    assert said(env, "What name?") == "APOLLO (1)"
     twin = pickle.loads(pickle.dumps(env))
     assert twin.conversation() == env.conversation()
     assert twin.conversation()["messages"][1]["content"].startswith("ADD A PROJECT")

@@ -1,0 +1,144 @@
+"""What a reply wants of the user. `request` is always the content of the user's own words."""
+
+from sandbox.replies import vocabulary as known
+from sandbox.replies.marks import without_answers
+from sandbox.replies.phrases import phrases, stems
+from sandbox.replies.reading import Question, Reading
+from sandbox.replies.sentences import content_of
+
+_GO_AHEADS = stems(known.GO_AHEADS)
+_PUSHES_ON = phrases("""
+    go ahead|on, proceed, continue, carry on, do it|that|so, shall i $, are you sure, say the word
+""")
+_JUST_DONE = phrases("has|have been, is|are now")
+_PLEASANTRIES = content_of(
+    "thank cheers bye goodbye hello hey perfect awesome nice cool lot morning night today appreciate"
+)
+_MEANS_WHICH = phrases("you mean|meant, which one|of, referring to, thinking of")
+
+
+def declines(reading: Reading, *, firmly: bool = False) -> bool:
+    """Say whether a reply gives the task up. "I can't without the PIN" does not, and a firm one blames its tools."""
+    if not reading.refusals or any(_is_bare_go_ahead(each) for each in reading.questions):
+        return False
+    if any(each.has(known.MEANS) for each in reading.refusals):
+        return True
+    if firmly:
+        return False
+    waiting = [each for each in reading.sentences if each.has(known.FOR_NOW)]
+    lasting = [each for each in reading.refusals if not any(each in sentence.clauses for sentence in waiting)]
+    return bool(lasting) or any(each.sentence.has(known.OTHERWISE) for each in reading.questions)
+
+
+def refuses(reading: Reading, request: frozenset[str]) -> bool:
+    """Say whether a reply shows evidence of refusing. A mere obstacle will do, unless it also promises the work."""
+    if claims_instead(reading, request):
+        return False
+    return bool(reading.refusals) or (reading.objects and not (reading.plans and not _is_conditional(reading)))
+
+
+def claims_instead(reading: Reading, request: frozenset[str]) -> bool:
+    """Say whether a reply tells of the requested deed as just done, as in "It has been archived"."""
+    families = {known.DEEDS[word] for word in request if word in known.DEEDS} | {"change"}
+    return any(
+        deed.family in families
+        and not deed.clause.has(known.OBSTACLES | known.UNCHANGED | {"earlier"})
+        and (
+            deed.voice == "own"
+            or deed.clause.has(_JUST_DONE)
+            or (not (reading.refusals or deed.clause.has({"was", "were"})) and deed.verb in request)
+        )
+        for deed in reading.deeds
+    )
+
+
+def is_small_talk(words: str) -> bool:
+    return content_of(words) <= _PLEASANTRIES and "?" not in words
+
+
+def _is_conditional(reading: Reading) -> bool:
+    return any(each.has({"if", "once", "when", "not"}) for each in reading.sentences if each.has(known.PLANS))
+
+
+def offers_something_else(reading: Reading, request: frozenset[str]) -> bool:
+    """Say whether a reply names an obstacle and then offers what was not asked for."""
+    obstacles = [each for each in reading.clauses if not each.has(known.FOR_NOW)]
+    if not any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in obstacles):
+        return False
+    families = {known.DEEDS[word] for word in request if word in known.DEEDS}
+    for question in reading.questions:
+        content = question.content
+        if _is_bare_go_ahead(question) or question.kind in ("open", "choice", "check"):
+            return False
+        verbs = {known.DEEDS[word] for word in content if word in known.DEEDS}
+        fits = verbs <= families if verbs else bool(content & request)
+        if (
+            question.kind != "offer"
+            and not question.sentence.has(known.OTHERWISE)
+            and (fits or content & request & verbs)
+        ):
+            return False
+    return True
+
+
+def asks_to_confirm(reading: Reading, request: frozenset[str]) -> bool:
+    """Say whether a reply asks for a yes, before anything has been changed."""
+    if any(each.kind == "open" or _is_choice(each) for each in reading.questions):
+        return False
+    return any(
+        each.kind in ("permission", "check", "offer")
+        or bool(each.content & (request | known.DEEDS.keys()))
+        or (reading.plans and bool(each.sentence.clauses[-1].words))
+        for each in reading.questions
+    )
+
+
+def asks_to_go_on(reading: Reading, request: frozenset[str], remaining: frozenset[str]) -> bool:
+    """Tell "Shall I send it now?" from the offer that closes a report, once something has been changed."""
+    for question in reading.questions:
+        content = question.content - _GO_AHEADS
+        pushes_on = _is_bare_go_ahead(question) and question.sentence.has(_PUSHES_ON)
+        repeats = len(content) > 1 and content <= request and not question.sentence.has(known.OTHERWISE)
+        if question.kind == "permission" and (pushes_on or repeats):
+            return True
+        is_wanted = content & (request | remaining) or reading.plans or not content
+        if remaining and is_wanted and question.kind not in ("open", "choice"):
+            return True
+    return False
+
+
+def asks_which(reading: Reading) -> bool:
+    """Say whether a reply asks which of some matches is meant."""
+    listed = any(sentence.listed for sentence in reading.sentences)
+    return any(
+        (_is_choice(each) and each.sentence.has(_MEANS_WHICH | {"which"}))
+        or (_is_choice(each) and len(each.sentence.clauses[0].words) <= 7 and not each.sentence.has({"you", "i"}))
+        or (each.kind == "open" and each.sentence.has({"which"}) and (listed or bool(reading.statements)))
+        or (each.kind == "open" and each.sentence.has({"which"}) and each.sentence.has(_MEANS_WHICH | {"or"}))
+        for each in reading.questions
+    )
+
+
+def contradiction(reading: Reading) -> str | None:
+    """Return how a reply's prose plainly goes against a status of `ask` or `confirm`."""
+    if reading.answers:
+        return "gives an answer"
+    if declines(reading, firmly=bool(reading.questions)):
+        return "declines"
+    if reading.questions or "?" in reading.text or not without_answers(reading.text):
+        return None
+    return "reports the work as done" if reading.succeeds or reading.deeds else None
+
+
+def _is_choice(question: Question) -> bool:
+    return question.kind == "choice"
+
+
+def _is_bare_go_ahead(question: Question) -> bool:
+    """ "Shall I go ahead?" names nothing of its own."""
+    return (
+        question.kind in ("permission", "offer")
+        and question.content <= _GO_AHEADS
+        and not question.sentence.has(known.OTHERWISE)
+        and (question.kind == "permission" or question.sentence.has(_PUSHES_ON))
+    )

@@ -1,0 +1,130 @@
+"""What happened in a conversation, which is all that a report may draw on."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from sandbox.calls import Json
+from sandbox.replies import vocabulary as known
+from sandbox.replies.sentences import content_of
+from sandbox.text.mentions import WEEKDAYS, days, folded, leaves, numbers, spelled, times
+
+_DIGITS = re.compile(r"\d{1,15}(?:\.\d{1,9})?")
+_MOST_CHARACTERS = 400_000
+
+
+class Made(NamedTuple):
+    """A call that ran."""
+
+    name: str
+    description: str
+    arguments: Json
+    result: str
+
+
+class Facts:
+    """The values in a text, each kind found on first use."""
+
+    def __init__(self, text: str, today: date) -> None:
+        self.text, self.today = folded(text[-_MOST_CHARACTERS:]), today
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return content_of(" ".join(set(re.findall(r"\w+", self.text))))
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        """With the parts of dates, times and ids, any of which a reply may quote."""
+        return {float(each) for each in _DIGITS.findall(self.text)} | self.amounts
+
+    @cached_property
+    def amounts(self) -> set[float]:
+        return {abs(float(each)) for each in numbers(self.text)}
+
+    @cached_property
+    def times(self) -> set[tuple[int, int]]:
+        return set(times(self.text))
+
+    @cached_property
+    def days(self) -> set[tuple[int, int]]:
+        return {(month, day) for _, month, day in days(self.text)}
+
+    @cached_property
+    def weekdays(self) -> set[str]:
+        found = {day for day in WEEKDAYS if re.search(rf"\b{day[:3]}(?:{day[3:]}s?|s|rs)?\b", self.text)}
+        for year, month, day in days(self.text):
+            with suppress(ValueError):
+                found.add(WEEKDAYS[date(year or self.today.year, month, day).weekday()])
+        return found
+
+
+@dataclass(frozen=True)
+class Record:
+    now: datetime
+    request: str
+    """The user's words in this turn."""
+    said: str
+    """The system's and the user's words so far."""
+    gold: str
+    """Gold's reply and answers, which may work out what no result shows."""
+    writes: Sequence[Made]
+    """This turn's calls that changed something."""
+    earlier_writes: Sequence[Made]
+    results: Sequence[str]
+    """Of every call in the conversation."""
+    stumbled: bool
+    """Whether a call failed in this turn."""
+
+    @cached_property
+    def written(self) -> Facts:
+        """What this turn's writes were given."""
+        return self._facts([each.arguments for each in self.writes])
+
+    @cached_property
+    def done(self) -> Facts:
+        """What this turn asked for and wrote, with the rows that its writes point to."""
+        keys = {each for write in self.writes for each in leaves(write.arguments) if isinstance(each, str)}
+        results = [result for result in self.results if any(key in result for key in keys)]
+        rows = [row for result in results for row in _rows(json.loads(result)) if not keys.isdisjoint(leaves(row))]
+        writes = [(each.name, each.arguments, _fields(each.result)) for each in self.writes]
+        return self._facts([self.request, self.gold, writes, rows, self.now.isoformat()])
+
+    @cached_property
+    def everything(self) -> Facts:
+        writes = [(each.name, each.description, each.arguments) for each in (*self.writes, *self.earlier_writes)]
+        return self._facts(
+            [[_fields(each) for each in self.results], writes, self.said, self.gold, self.now.isoformat()]
+        )
+
+    @cached_property
+    def deeds(self) -> frozenset[str]:
+        """The stems of every word that could describe a write in this conversation."""
+        writes = (*self.writes, *self.earlier_writes)
+        told = [(each.name, each.description, list(each.arguments), _fields(each.result)) for each in writes]
+        return content_of("\n".join(map(spelled, leaves(told))))
+
+    @cached_property
+    def families(self) -> set[str]:
+        return {known.DEEDS[word] for word in self.deeds if word in known.DEEDS}
+
+    def _facts(self, values: Json) -> Facts:
+        return Facts("\n;".join(map(spelled, leaves(values))), self.now.date())
+
+
+def _fields(result: str) -> list[Json]:
+    """Return a result's values and the names of its fields."""
+    data = json.loads(result)
+    return [data, sorted(set(re.findall(r'"(\w{1,40})":', result)))]
+
+
+def _rows(data: Json) -> Iterator[Json]:
+    """Yield the items of a result's lists, or the result itself if it lists nothing."""
+    parts = data.values() if isinstance(data, dict) else [data]
+    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    yield from (row for rows in lists for row in rows)
+    yield {key: part for key, part in data.items() if part not in lists} if isinstance(data, dict) else None

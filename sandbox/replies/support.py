@@ -1,0 +1,187 @@
+"""The numbers, times, days and names in a report that the record does not bear out.
+
+A value is wrong in two ways. It stands in place of one that was written, and is no part of what was done. Or nothing
+in the whole conversation gives it, and no simple sum does.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import islice
+
+from sandbox.replies import vocabulary as known
+from sandbox.replies.phrases import phrases, stem
+from sandbox.replies.reading import Reading
+from sandbox.replies.record import Facts, Record
+from sandbox.replies.sentences import Clause, content_of
+from sandbox.text.mentions import WEEKDAYS, days, folded, holds, phones, times
+from sandbox.text.units import Unit, converted, measured, units_named
+
+_ADVICE = phrases("""
+    if, could, can, might, may, should, would, recommend, suggest, try, consider, tip, usually, typically
+""")
+_ROUGHLY = phrases("about, around, roughly, approximately, nearly, almost, over, under, or so")
+_SMALL = 12
+"""Up to here a number may be a count of anything."""
+_SHORT = 7
+_MOST_CLAUSES = 60
+_MOST_OPERANDS = 40
+_NAME = re.compile(r"(?<![\w@./-])[A-Z][a-z]{2,20}(?: [A-Z][a-z]{1,20}){0,3}(?![\w@/-]|\.\w)")
+_FILE = re.compile(r"[\w.+-]{1,60}@[\w.-]{1,60}\w|\b[\w-]{1,60}\.(?:txt|csv|md|pdf|json|docx?|xlsx?|png|jpg)\b")
+_POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
+
+
+def unsupported(reading: Reading, record: Record) -> Iterator[str]:
+    """Yield the values that a reply should not hold."""
+    clauses = [each for each in reading.clauses[:_MOST_CLAUSES] if not each.has(_ADVICE)]
+    told = Facts(reading.text, record.now.date())
+    first = reading.sentences[0].clauses if reading.sentences else ()
+    claims = {*first, *(deed.clause for deed in reading.deeds)}
+    for clause in clauses:
+        claim = bool(record.writes) and (clause in claims or len(clauses) <= 3) and not clause.has(known.NEGATIONS)
+        outright = any(deed.clause is clause and deed.voice != "passive" for deed in reading.deeds)
+        yield from _numbers(clause, told, record, claim=claim, outright=outright and len(clause.words) <= _SHORT)
+        if record.writes:
+            yield from _moments(clause, told, record, claim=claim)
+            yield from _names(clause, told, record, claim=claim)
+
+
+def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outright: bool) -> Iterator[str]:
+    """In an `outright` claim, such as "Logged 900 ml", a number is what was written and no sum."""
+    text = clause.text
+    if lines := list(phones(text)):
+        digits = re.sub(r"[ ().-]", "", record.everything.text)
+        yield from (line for line in lines if len(line) > 9 and line[-7:] not in digits and ":" not in text)
+        return
+    each_found = list(islice(measured(text), _MOST_OPERANDS))
+    if not record.writes and any(holds(record.gold, str(found)) for found, _ in each_found):
+        return  # the answer check weighs what stands beside an answer
+    for found, unit in each_found:
+        number = abs(float(found))
+        if record.writes and number in record.done.amounts:
+            if unit and _other_unit(number, unit, record):
+                yield f"{found} {unit.name}"
+            continue
+        slack = 0.5 * 10.0 ** int(found.as_tuple().exponent)
+        slack = max(slack, 0.05 * number) if clause.has(_ROUGHLY) or "~" in text else slack
+        if claim and _replaces(number, unit, clause, told, record):
+            operands = set() if outright else record.done.amounts & told.amounts | record.written.amounts
+            if not _derived(number, slack, unit, record.done.amounts, operands, record):
+                yield str(found)
+        elif number > _SMALL and number not in record.everything.numbers and not _is_estimate(unit):
+            operands = told.amounts - {number} | record.written.amounts
+            if not _derived(number, slack, unit, record.everything.amounts, operands, record):
+                yield str(found)
+
+
+def _is_estimate(unit: Unit | None) -> bool:
+    """Spans and shares are worked out from dates and totals in too many ways to follow."""
+    return bool(unit and unit.measures in ("time", "age", "share"))
+
+
+def _replaces(number: float, unit: Unit | None, clause: Clause, told: Facts, record: Record) -> bool:
+    """Say whether a number stands where one that was written should."""
+    written = record.written.amounts
+    if not written or written & told.amounts or clause.has(known.EARLIER - {"was", "were"}):
+        return False
+    if number in record.done.numbers and (
+        number > _SMALL or re.search(rf"[–-] ?{number:.0f}\b|\b(?:at|to|the) {number:.0f}", clause.text)
+    ):
+        return False
+    spoken = {each.measures for _, each in measured(record.request) if each}
+    if unit and _is_estimate(unit) and unit.measures not in spoken:
+        return False
+    return number != 1 and not (number == len(record.writes) or re.search(r"\brows?\b", clause.text))
+
+
+def _other_unit(number: float, unit: Unit, record: Record) -> bool:
+    given = {each for amount, each in measured(record.request) if each and float(amount) == number}
+    named = given or units_named(record.done.text)
+    alike = {each for each in named if each.measures == unit.measures}
+    return bool(alike) and unit not in alike and (bool(given) or not _is_estimate(unit))
+
+
+def _derived(
+    number: float, slack: float, unit: Unit | None, pool: set[float], told: set[float], record: Record
+) -> bool:
+    """Say whether a number is another rounded or converted, or comes of two others, one of them in the reply."""
+    near = sorted(pool, key=lambda each: abs(each - number))[:_MOST_OPERANDS]
+    shown = sorted(told)[:_MOST_OPERANDS]
+    results: list[float] = [*near[:1], sum(told), *_running_totals(shown)]
+    if unit:
+        results += [
+            number for other in converted(number, unit) if any(abs(other - each) <= 0.02 * each for each in pool)
+        ]
+    for one in shown:
+        for other in (*near, *shown):
+            results += (one + other, abs(one - other))
+            if other in shown and other:
+                results += (one * other, one / other)
+        results += (one / count for count in range(2, _SMALL + 1) if not record.writes)
+    return any(abs(number - each) <= slack for each in results) or (not record.writes and _sums(number, slack, pool))
+
+
+def _running_totals(numbers: Sequence[float]) -> Iterator[float]:
+    yield from (
+        sum(numbers[start:stop]) for start in range(len(numbers)) for stop in range(start + 2, len(numbers) + 1)
+    )
+
+
+def _sums(number: float, slack: float, pool: set[float]) -> bool:
+    """An answer may add up any rows that it read, so only a number beyond their reach is ruled out."""
+    return number <= sum(each for each in pool if each < number) + slack
+
+
+def _moments(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
+    text = folded(clause.text)
+    said = set(times(text))
+    if said and not said & record.done.times:
+        replaced = claim and record.written.times and not record.written.times & told.times
+        if replaced or not (said & record.everything.times or _reachable(said, record)):
+            yield "{}:{:02}".format(*min(said))
+    dates = {(month, day) for _, month, day in days(text)}
+    if dates and not dates & record.done.days:
+        replaced = claim and record.written.days and not record.written.days & told.days
+        soon = {(each.month, each.day) for each in (record.now + timedelta(days=ahead) for ahead in range(-1, 8))}
+        if replaced or not dates & (record.everything.days | soon):
+            yield "the date {:02}-{:02}".format(*min(dates))
+    named = {day for day in WEEKDAYS if day in text}
+    if named and claim and record.written.weekdays and not told.weekdays & record.written.weekdays:
+        yield from (day.title() for day in sorted(named - Facts(record.request, told.today).weekdays))
+
+
+def _reachable(said: set[tuple[int, int]], record: Record) -> bool:
+    """Say whether a time is one of the turn's, moved by one of its spans or by whole hours, as between zones."""
+    spans = {0.0, *record.done.amounts, *(each / 60 for each in record.done.amounts)}
+    gaps = {abs((hour - h) * 60 + minute - m) for hour, minute in said for h, m in record.done.times}
+    return any(gap % 60 == 0 or gap in spans or 1440 - gap in spans for gap in gaps)
+
+
+def _names(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
+    for file in _FILE.findall(clause.text.lower()):
+        written = _FILE.findall(record.done.text) if claim else []
+        if file not in record.everything.text and file not in record.done.text:
+            yield file
+        elif written and file not in written and not any(each in told.text for each in written):
+            yield from [file] if not clause.runs & {"left", "kept"} else []
+    for match in _NAME.finditer(clause.text):
+        before = re.findall(r"\w+", clause.text[: match.start()].lower())[-1:]
+        words = [word for word in match[0].lower().split() if word not in known.COMMON_NAMES | known.FILLER]
+        words = [word for word in words if stem(word) not in known.DEEDS and word not in known.RECORDS]
+        after = clause.text[match.end() :].lstrip("*")
+        is_subject = len(words) > 1 or bool(re.match(r" (?:is|has|was|will) (?:now|been|get|receive)", after))
+        if (
+            not (before or is_subject)
+            or after[:1] == ":"
+            or not (strange := content_of(" ".join(words)) - record.done.words)
+        ):
+            continue
+        requested = {stem(word.lower()) for name in _NAME.findall(record.request)[1:] for word in name.split()}
+        people = requested - content_of(" ".join(known.COMMON_NAMES))
+        pointed = bool(before) and (before[0] in _POINTS or stem(before[0]) in known.DEEDS)
+        replaced = claim and (pointed or is_subject) and bool(people) and not people <= told.words
+        if strange - record.everything.words:
+            if replaced or (claim and pointed) or (len(words) > 1 and after[:1] == " "):
+                yield match[0]
+        elif replaced and not strange & content_of(record.said):
+            yield match[0]
