@@ -73,7 +73,13 @@ def generate(
         raise InputError(f"{out}: episodes are written to a .jsonl, .json or .yaml file.")
     options = {"seed": str(seed), "app": app, "pattern": pattern, "difficulty": difficulty or "", "template": template}
     options |= {"only": "+".join(only).replace(",", "+"), "turns": turns}
-    job = _Writing(Stream(split, options, plugin), suffix in (".yaml", ".yml"))
+    stream = Stream(split, options, plugin)
+    for name, derived in stream.catalog.derived.items():
+        if derived.obstacle:
+            complain(f"warning: {name} is in no episode. It has no templates, and {derived.obstacle}.")
+        elif derived.unused and stream.filters.allow([name]):
+            complain(f"note: no request could be derived for these tools of {name}: {', '.join(derived.unused)}.")
+    job = _Writing(stream, suffix in (".yaml", ".yml"))
     before, between, after = _LAYOUTS[suffix]
     tally: dict[str, Counter[str]] = {name: Counter() for name in ("app", "pattern", "difficulty", "template")}
     bugs: Counter[str] = Counter()

@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from sandbox.errors import InputError
 from sandbox.generate.expert import ExpertTemplate
@@ -17,6 +17,9 @@ from sandbox.generate.request import Template
 from sandbox.hosting.plugins import AppSource, entry_points, find_app, load_plugin, resolve_apps
 from sandbox.world.app import App, blueprint
 
+if TYPE_CHECKING:
+    from sandbox.generate.derived import Derived
+
 T = TypeVar("T")
 Named = TypeVar("Named", bound=Template | ExpertTemplate)
 
@@ -24,7 +27,7 @@ Named = TypeVar("Named", bound=Template | ExpertTemplate)
 class Catalog:
     """What episodes are made from. A plugin's app, template or fake world replaces an installed one of its name."""
 
-    def __init__(self, plugins: Sequence[AppSource] = ()) -> None:
+    def __init__(self, plugins: Sequence[AppSource] = (), named: Iterable[str] = ()) -> None:
         self.given = resolve_apps(plugins)
         own = [module for plugin in plugins if (module := _module_of(plugin))]
         namesakes = {app.name for app in self.given if _only_shares_a_name(app)}
@@ -32,6 +35,9 @@ class Catalog:
         self.fakes = {each.app: each for each in (*fakes, *_found(FakeData, own))}
         self.templates = _by_name(Template, own, namesakes)
         self.expert_templates = _by_name(ExpertTemplate, own, namesakes)
+        self.derived = self._derived([*self.given, *(self.app(name) for name in named if name in entry_points())])
+        self.fakes |= {name: each.fake for name, each in self.derived.items() if each.templates}
+        self.templates += tuple(template for each in self.derived.values() for template in each.templates)
 
     def app(self, name: str) -> type[App]:
         return find_app(name, self.given)
@@ -40,6 +46,16 @@ class Catalog:
         """Say whether these apps can be in one episode, which they cannot if two have a tool of one name."""
         tools = [tool for name in set(names) for tool in blueprint(self.app(name)).tools]
         return len(tools) == len(set(tools))
+
+    def _derived(self, apps: Iterable[type[App]]) -> dict[str, "Derived"]:
+        """Work out templates for those of the user's own apps that have none."""
+        covered = {app for each in self.templates for app in each.apps}
+        bare = [app for app in apps if app.name not in covered and not app.__module__.startswith("sandbox.apis")]
+        if not bare:
+            return {}
+        from sandbox.generate.derived import derived  # slow to import, and built-in apps never need it
+
+        return {app.name: derived(app, tuple(self.fakes.values())) for app in bare}
 
 
 def find_templates(plugins: Sequence[AppSource] = ()) -> tuple[Template, ...]:

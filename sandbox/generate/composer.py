@@ -9,6 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from sandbox.calls import Json
+from sandbox.episode.gold import BreaksPolicy
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.generate import tiny
@@ -217,7 +218,7 @@ class Composer:
     def _another(draft: Draft, openers: Sequence[Template]) -> PlacedRequest:
         others = [each for each in openers if each.name not in draft.templates]
         last = draft.templates[-1].partition(".")[0]
-        if not (others := [each for each in others if each.apps[0] != last]):
+        if not (others := [each for each in others if each.apps[0] != last or not draft.apps[1:]]):
             raise Unfit("there is no second request")
         draft.topics = {}
         return PlacedRequest(draft, draft.dice.choice(others))
@@ -265,7 +266,8 @@ class Composer:
                 blamed = draft.authors[verdict.failures[0].turn - 1]
                 raise TemplateBug(f"gold fails turn {verdict.failures[0].turn}: {verdict.failures[0].message}")
         except (TemplateBug, InputError) as error:
-            self.rejections.append(Rejection(blamed, f"{error} ({self.id})", True))
+            # Slots are drawn blindly, so some of them ask for what an app's rules forbid.
+            self.rejections.append(Rejection(blamed, f"{error} ({self.id})", not isinstance(error, BreaksPolicy)))
             return None
         return episode
 

@@ -128,7 +128,7 @@ class PlacedRequest:
         # A one-line gold returns its write's result, which is no answer.
         self.answer = None if isinstance(answer, Value) and isinstance(answer.value, dict) else answer
         writes = [each for each in made if not (each.failed or self.draft.live.tools[each.tool][1].read_only)]
-        if not (made or self.answer is not None) or (writes and not self.request.counts and not writes[-1].wrote):
+        if self.answer is None and (not made or (writes and not self.request.counts and not writes[-1].wrote)):
             raise Unfit("there is nothing to do")
         if any(each.own and not each.paths for each in parts(self.answer)):
             raise Unfit("the answer is what the user said earlier")

@@ -32,12 +32,17 @@ class Stream(Endless):
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog(self.plugins)
+        return Catalog(self.plugins, self.named_apps)
 
     @cached_property
     def templates(self) -> Sequence[Any]:
         found: Sequence[Any] = self.catalog.expert_templates if self._expert else self.catalog.templates
         return [each for each in found if each.split == self.split and self.filters.allow(each.apps)]
+
+    @property
+    def named_apps(self) -> list[str]:
+        wanted = self.filters
+        return list(dict.fromkeys(filter(None, (*wanted.apps, wanted.app, wanted.template.partition(".")[0]))))
 
     @property
     def _expert(self) -> bool:
@@ -74,6 +79,9 @@ class Stream(Endless):
         wanted = self.filters
         for app in wanted.apps:
             self.catalog.app(app)
+        for app, derived in self.catalog.derived.items():
+            if derived.obstacle and app in self.named_apps and not self._expert:
+                raise InputError(f"{app} has no templates, and none can be derived: {derived.obstacle}.")
         if wanted.only and not self.templates:
             raise InputError(f"no {self.split} template uses only {wanted.only}.{self._closest_apps()}")
         fitting = [each for each in self.templates if wanted.app in ("", *each.apps)]
