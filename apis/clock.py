@@ -3,7 +3,6 @@
 import re
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import lru_cache
-from importlib.resources import files
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, get_args
 from zoneinfo import ZoneInfo
@@ -12,6 +11,7 @@ from dateutil.relativedelta import relativedelta
 from pydantic import AfterValidator, Field, StringConstraints
 
 from sandbox import App, Day, FreeText, Id, Moment, Page, PageNumber, Row, Table, ToolError, paged, tool
+from sandbox.apis._text import folded, zones
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Repeat = Literal["never", "daily", "weekly", "monthly"]
@@ -72,15 +72,15 @@ class Reminder(Row):
 
 @lru_cache(maxsize=1)
 def _zone_names() -> MappingProxyType[str, str]:
-    """Map cities and zone names to zones. The list is tzdata's, because the system's differs between machines."""
-    zones = (files("tzdata") / "zones").read_text(encoding="utf-8").split()
-    names = {_plain(zone.rpartition("/")[2]): zone for zone in zones if "/" in zone and not zone.startswith("Etc/")}
+    """Map cities and zone names to zones."""
+    listed = zones().values()
+    names = {_plain(zone.rpartition("/")[2]): zone for zone in listed if "/" in zone and not zone.startswith("Etc/")}
     names |= {city: zone for zone, cities in _CITIES_BY_ZONE for city in cities.split(", ")}
-    return MappingProxyType(names | {_plain(zone): zone for zone in zones})
+    return MappingProxyType(names | {_plain(zone): zone for zone in listed})
 
 
 def _plain(place: str) -> str:
-    return " ".join(re.sub("[_,]", " ", place).casefold().split())
+    return " ".join(folded(re.sub("[_,]", " ", place)).split())
 
 
 class Clock(App):
@@ -215,11 +215,11 @@ class Clock(App):
             due_by: Only those due on or before this date, overdue ones included.
             done: List the completed reminders instead of the open ones.
         """
-        words = query.casefold().split()
+        words = folded(query).split()
         found = (
             reminder
             for reminder in self.reminders.where(done=done)
-            if all(word in reminder.title.casefold() for word in words)
+            if all(word in folded(reminder.title) for word in words)
             and (due_by is None or (reminder.due is not None and reminder.due.date() <= due_by))
         )
         return paged(sorted(found, key=lambda reminder: (reminder.due or datetime.max, reminder.title)), page)

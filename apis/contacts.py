@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from sandbox import App, Day, FreeText, Id, Page, PageNumber, Row, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 
 
 def _phone(written: str) -> str:
@@ -78,11 +79,11 @@ class Contacts(App):
         found = [
             contact
             for contact in self.contacts
-            if all(word in contact.name.casefold() for word in (name or "").casefold().split())
+            if all(word in folded(contact.name) for word in folded(name or "").split())
             and (query is None or _mentions(contact, query))
             and (contact.favorite or not favorites_only)
         ]
-        return paged(sorted(found, key=lambda contact: contact.name.casefold()), page)
+        return paged(sorted(found, key=lambda contact: folded(contact.name)), page)
 
     @tool
     def add_contact(
@@ -188,11 +189,11 @@ class Contacts(App):
         try:
             return self.contacts.where(phone=_phone(who))
         except ValueError:
-            return self.contacts.where(name=who) or self._named(who.casefold().split())
+            return self.contacts.where(name=who) or self._named(folded(who).split())
 
     def _named(self, words: list[str]) -> list[Contact]:
         """Prefer the whole name, then whole words: "Sam" is not Samir. Chinese names have no spaces to go by."""
-        names = [(contact, contact.name.casefold().split()) for contact in self.contacts if words]
+        names = [(contact, folded(contact.name).split()) for contact in self.contacts if words]
         return [contact for contact, name in names if name == words] or [
             contact
             for contact, name in names
@@ -210,5 +211,5 @@ def _mentions(contact: Contact, query: str) -> bool:
     if re.fullmatch(r"[0-9\s()+.-]+", query) and (re.sub(r"[^0-9]", "", query) or "none") in (contact.phone or ""):
         return True
     details = (contact.name, contact.email, contact.address, contact.company, contact.relationship, contact.note)
-    text = " ".join(filter(None, details)).casefold()
-    return all(word in text for word in query.casefold().split())
+    text = folded(" ".join(filter(None, details)))
+    return all(word in text for word in folded(query).split())

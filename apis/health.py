@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import AfterValidator, Field, StringConstraints
 
 from sandbox import App, Day, Id, Key, Moment, Page, PageNumber, Ref, Row, Single, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 
 Metric = Literal["steps", "water", "sleep", "weight"]
 Unit = Literal["steps", "ml", "l", "fl_oz", "hours", "minutes", "kg", "lb"]
@@ -234,7 +235,7 @@ class Health(App):
         given = {"dose": dose, "unit": unit, "per_day": per_day, "active": active}
         given = {field: value for field, value in given.items() if value is not None}
         for medication in self.medications:
-            if medication.name.casefold() == name.casefold():
+            if folded(medication.name) == folded(name):
                 return self.medications.update(medication.id, **given)
         if not (dose and unit and per_day):
             raise ToolError(f'"{name}" is not in `list_medications`. To add it, give `dose`, `unit` and `per_day`.')

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, StringConstraints
 
 from sandbox import App, Exact, Id, InputError, Moment, Page, PageNumber, Ref, Row, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.settings import Settings
 
 Kind = Literal["light", "plug", "thermostat", "lock"]
@@ -111,7 +112,7 @@ class Home(App):
         """
         self.settings.require_network()
         devices = [(device, each) for each, table in self._tables().items() for device in table]
-        found = [(device, each) for device, each in devices if (room or "").casefold() in device.room.casefold()]
+        found = [(device, each) for device, each in devices if folded(room or "") in folded(device.room)]
         if room and not found:
             rooms = ", ".join(sorted({device.room for device, _ in devices})) or "none"
             raise ToolError(f'There is no room "{room}". The rooms are: {rooms}.')
@@ -243,7 +244,7 @@ class Home(App):
         """
         steps = [_step(self._reached(self._table_of(key), key)) for key in sorted(set(device_ids))]
         for scene in self.scenes:
-            if scene.name.casefold() == name.casefold():
+            if folded(scene.name) == folded(name):
                 return self._shown_scene(self.scenes.update(scene.id, steps=steps))
         return self._shown_scene(self.scenes.add(name=name, steps=steps))
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from sandbox import App, Id, Key, Moment, PageNumber, Ref, Row, Single, Table, ToolError, Unordered, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.settings import Settings
 from sandbox.apis.wallet import Words, mentions
 
@@ -253,4 +254,4 @@ class Maps(App):
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(folded(text).split())

@@ -22,6 +22,7 @@ from sandbox import (
     paged,
     tool,
 )
+from sandbox.apis._text import folded
 from sandbox.apis.contacts import Contacts, Line, Phone
 from sandbox.apis.settings import Settings
 
@@ -135,10 +136,10 @@ class Messages(App):
             since: The first day to search.
             until: The last day to search.
         """
-        words = query.casefold().split()
+        words = folded(query).split()
 
         def matches(message: Message | ScheduledMessage) -> bool:
-            day, text = message.at.date(), f"{self._name(message.phone) or ''} {message.text}".casefold()
+            day, text = message.at.date(), folded(f"{self._name(message.phone) or ''} {message.text}")
             return (since or day) <= day <= (until or day) and all(word in text for word in words)
 
         return self._page(filter(matches, (*self.messages, *self.scheduled)), page)

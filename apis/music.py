@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, StringConstraints
 
 from sandbox import App, Id, Ignored, Page, PageNumber, Ref, Row, Single, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.settings import Settings
 
 _LONGEST_QUEUE = 1000
@@ -56,9 +57,9 @@ class Music(App):
             query: Words that must all be in the title, artist, album or genre. Leave out to list every song.
             liked_only: Only songs that the user has liked.
         """
-        words = query.casefold().split()
+        words = folded(query).split()
         songs = self.songs.where(liked=True) if liked_only else self.songs
-        texts = ((song, f"{song.title} {song.artist} {song.album} {song.genre}".casefold()) for song in songs)
+        texts = ((song, folded(f"{song.title} {song.artist} {song.album} {song.genre}")) for song in songs)
         return paged(_in_order(song for song, text in texts if all(word in text for word in words)), page)
 
     @tool
@@ -117,7 +118,7 @@ class Music(App):
             name: The new name.
         """
         playlist = self.playlists.require(playlist_id)
-        if name and name.casefold() != playlist.name.casefold():
+        if name and folded(name) != folded(playlist.name):
             self._require_free(name)
         for song_id in self._known(remove):
             if song_id not in playlist.song_ids:
@@ -225,7 +226,7 @@ class Music(App):
 
     def _require_free(self, name: str) -> None:
         for playlist in self.playlists:
-            if playlist.name.casefold() == name.casefold():
+            if folded(playlist.name) == folded(name):
                 raise ToolError(f'The playlist {playlist.id} is already called "{playlist.name}". Choose another name.')
 
     def _summary(self, playlist: Playlist) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from sandbox import App, FreeText, Id, Ignored, Moment, Page, PageNumber, Ref, Row, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 
 _LONGEST_BODY = 50_000
 _MOST_ITEMS = 500
@@ -58,7 +59,7 @@ class Notes(App):
             trashed: Search the trash instead.
         """
         notes = self.notes.where(folder_id=self._folder_id(folder)) if folder else self.notes
-        words = query.casefold().split()
+        words = folded(query).split()
         found = [note for note in notes if note.trashed == trashed and self._holds(note, words)]
         found.sort(key=lambda note: (note.pinned, str(note.edited or ""), note.title), reverse=True)
         shown = paged(found, page)
@@ -138,18 +139,18 @@ class Notes(App):
         self._editable(note_id)
         if not (add or check or uncheck or remove):
             raise ToolError("Give at least one item in `add`, `check`, `uncheck` or `remove`.")
-        listed = {item.text.casefold(): item for item in self.items.where(note_id=note_id)}
+        listed = {folded(item.text): item for item in self.items.where(note_id=note_id)}
         for text in add:
-            if text.casefold() not in listed:
-                listed[text.casefold()] = self.items.add(note_id=note_id, text=text)
+            if folded(text) not in listed:
+                listed[folded(text)] = self.items.add(note_id=note_id, text=text)
         for text in (*check, *uncheck, *remove):
-            if text.casefold() not in listed:
+            if folded(text) not in listed:
                 known = ", ".join(f'"{item.text}"' for item in listed.values()) or "no items"
                 raise ToolError(f'The checklist has no item "{text}". It has {known}.')
         for texts, checked in ((add, False), (check, True), (uncheck, False)):
             for text in texts:
-                self.items.update(listed[text.casefold()].id, checked=checked)
-        for text in dict.fromkeys(map(str.casefold, remove)):
+                self.items.update(listed[folded(text)].id, checked=checked)
+        for text in dict.fromkeys(map(folded, remove)):
             self.items.remove(listed.pop(text).id)
         if add and len(listed) > _MOST_ITEMS:
             raise ToolError(f"A checklist holds at most {_MOST_ITEMS} items. Remove some first.")
@@ -199,18 +200,18 @@ class Notes(App):
         Args:
             name: What the folder is called.
         """
-        if name.casefold() in self._folder_ids():
+        if folded(name) in self._folder_ids():
             raise ToolError(f'There already is a folder called "{name}". Use that one.')
         return {"created": self.folders.add(name=name).name}
 
     def _folder_ids(self) -> dict[str, str | None]:
-        return {_TOP.casefold(): None} | {folder.name.casefold(): folder.id for folder in self.folders}
+        return {folded(_TOP): None} | {folded(folder.name): folder.id for folder in self.folders}
 
     def _folder_id(self, name: str) -> str | None:
         ids = self._folder_ids()
-        if name.casefold() not in ids:
+        if folded(name) not in ids:
             raise ToolError(f'There is no folder "{name}". See `list_note_folders`, or use `create_note_folder`.')
-        return ids[name.casefold()]
+        return ids[folded(name)]
 
     def _editable(self, note_id: str) -> Note:
         note = self.notes.require(note_id)
@@ -220,7 +221,7 @@ class Notes(App):
 
     def _holds(self, note: Note, words: list[str]) -> bool:
         items = (item.text for item in self.items.where(note_id=note.id))
-        text = "\n".join((note.title, note.body, *items)).casefold()
+        text = folded("\n".join((note.title, note.body, *items)))
         return all(word in text for word in words)
 
     def _heading(self, note: Note) -> dict[str, Any]:

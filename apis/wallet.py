@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from sandbox import App, Day, FreeText, Id, Money, PageNumber, Ref, Row, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.contacts import Contacts
 from sandbox.apis.settings import Settings
 
@@ -24,8 +25,8 @@ def cents(amount: Decimal) -> Decimal:
 
 def mentions(query: str, *texts: str) -> bool:
     """Tell whether the texts hold every word of a search, whatever its case or plural. 8 is not found in 48."""
-    text = " ".join(texts).casefold()
-    words = query.casefold().replace(",", " ").split()
+    text = folded(" ".join(texts))
+    words = folded(query).replace(",", " ").split()
     stems = (word.removesuffix("s") if len(word) > 3 else word for word in words)
     return all(stem in (re.findall(r"\d+", text) if stem.isdecimal() else text) for stem in stems)
 

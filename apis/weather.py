@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 
 from sandbox import App, Day, Id, Page, PageNumber, Ref, Row, Single, Table, ToolError, paged, tool
+from sandbox.apis._text import folded, known_zone
 from sandbox.apis.settings import Settings
 
 Sky = Literal["sunny", "cloudy", "fog", "rain", "snow", "thunderstorm"]
@@ -20,20 +21,13 @@ _ALERT_DAYS = 3
 _MOST_SAVED = 20
 
 
-def _known_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (LookupError, OSError, ValueError):
-        raise ValueError("give an IANA zone such as Europe/Berlin") from None
-
-
 class WeatherPlace(Row):
     id: Id
     name: str
     region: str = ""
     country: str = ""
     latitude: Annotated[float, Field(ge=-90, le=90)] = 45
-    zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    zone: Annotated[str, AfterValidator(known_zone)] | None = None
     """Needed only where it is not the phone's."""
     saved: bool = False
 
@@ -76,9 +70,9 @@ class Weather(App):
         """
         if not saved_only:
             self.settings.require_network()
-        words = query.replace(",", " ").casefold().split()
+        words = folded(query.replace(",", " ")).split()
         places = self.places.where(saved=True) if saved_only else self.places
-        found = paged((place for place in places if all(word in _full_name(place).casefold() for word in words)), page)
+        found = paged((place for place in places if all(word in folded(_full_name(place)) for word in words)), page)
         return {**found, "items": [_shown(place) for place in found["items"]]}
 
     @tool(read_only=True)

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from sandbox import App, Day, Page, PageNumber, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.calendar.events import (
     Event,
     Frequency,
@@ -53,10 +54,10 @@ class Calendar(App):
         Args:
             query: Words that must all be in the title, location, notes or people's email addresses.
         """
-        words, found = query.casefold().split(), []
+        words, found = folded(query).split(), []
         for event in self.events:
             text = " ".join((event.title, event.location, event.notes, event.organizer or "", *event.attendees))
-            if all(word in text.casefold() for word in words):
+            if all(word in folded(text) for word in words):
                 found.append(self._nearest(event))
         found.sort(key=lambda each: (each.end <= self.now, abs(each.start - self.now)))
         return paged((show(each, self.zone) for each in found), page)

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from sandbox import Day, FreeText, Id, Key, Moment, Row, Unordered
+from sandbox.apis._text import known_zone
 from sandbox.apis.contacts import Email
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -18,14 +19,7 @@ LAST_DAY = date(2200, 12, 31)
 END_OF_DAY = time(23, 59)
 
 
-def _known(zone: str) -> str:
-    try:
-        return ZoneInfo(zone).key
-    except (LookupError, OSError, ValueError):
-        raise ValueError("write an IANA time zone, such as Europe/Berlin") from None
-
-
-Zone = Annotated[str, Field(max_length=60, pattern=r"^[A-Z][A-Za-z0-9_+/-]*$"), AfterValidator(_known)]
+Zone = Annotated[str, Field(max_length=60, pattern=r"^[A-Z][A-Za-z0-9_+/-]*$"), AfterValidator(known_zone)]
 
 
 class Event(Row):

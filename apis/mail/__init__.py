@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sandbox import App, Day, InputError, Page, PageNumber, Single, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.contacts import Email as Address
 from sandbox.apis.contacts import Emails, Line
 from sandbox.apis.mail.rows import Account, Draft, Email, Folder, FolderName, Opened, Summary, summary
@@ -277,8 +278,8 @@ def _given(**fields: Any) -> dict[str, Any]:
 
 
 def _holds(text: str, words: str | None) -> bool:
-    return words is None or all(map(text.casefold().__contains__, words.casefold().split()))
+    return words is None or all(map(folded(text).__contains__, folded(words).split()))
 
 
 def _prefixed(prefix: str, subject: str) -> str:
-    return subject if subject.casefold().startswith(prefix.casefold()) else prefix + subject
+    return subject if folded(subject).startswith(folded(prefix)) else prefix + subject

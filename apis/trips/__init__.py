@@ -7,6 +7,7 @@ from typing import Annotated, Any, get_args
 from pydantic import Field
 
 from sandbox import App, Day, PageNumber, Single, Table, ToolError, paged, tool
+from sandbox.apis._text import folded
 from sandbox.apis.contacts import Contacts
 from sandbox.apis.maps import Weekday
 from sandbox.apis.settings import Settings
@@ -94,7 +95,7 @@ class Trips(App):
             state = "is sold out in" if section else "has no"
             raise ToolError(f"{departure.number} on {day} {state} {cabin} class. Try another `cabin` or departure.")
         name = self.traveller.row.name
-        if passenger.strip().casefold() not in ("", "me", name.casefold()):
+        if folded(passenger.strip()) not in ("", "me", folded(name)):
             name = self.contacts.resolve(passenger).name
         for held in self.tickets.where(departure=departure.id, day=day, passenger=name, cancelled=False):
             raise ToolError(f"{name} already has ticket {held.id} for {departure.number} on {day}.")

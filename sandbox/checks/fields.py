@@ -12,12 +12,15 @@ from sandbox.text.prose import pasted
 from sandbox.text.shown import shown, shown_apart
 from sandbox.world.store import Compare
 
+# Models and phones write these by themselves, where a user typed the plain one.
+_TYPOGRAPHIC = str.maketrans("‘’ʼ“”‐‑‒–−\xa0\u2007\u2009\u202f", "'''\"\"-----    ")
+
 
 def canonical(value: Any, how: Compare | None = None) -> Hashable:
     """Return a value in the form that is compared."""
     inner = how if how is Compare.EXACT else None
     if isinstance(value, str):
-        return value if inner else unicodedata.normalize("NFC", value.strip()).casefold()
+        return value if inner else _typed(value.strip()).casefold()
     if isinstance(value, BaseModel):
         value = vars(value)
     if isinstance(value, Mapping):
@@ -28,6 +31,10 @@ def canonical(value: Any, how: Compare | None = None) -> Hashable:
     if isinstance(value, set | frozenset):
         return frozenset(canonical(part, inner) for part in value)
     return value if isinstance(value, Hashable) else repr(value)
+
+
+def _typed(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_TYPOGRAPHIC)
 
 
 def rules_for(expected: Any, how: Compare | None, texts: Sequence[TextRule]) -> list[TextRule]:

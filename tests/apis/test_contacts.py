@@ -86,3 +86,11 @@ def test_a_number_always_leads_to_its_one_contact(device, calls):
         world.call(*call)
     app = world.app("contacts")
     assert all(app.resolve(contact.phone) == contact for contact in app.contacts if contact.phone)
+
+
+@pytest.mark.parametrize(("saved", "asked"), [("Pat O'Neil-Ray", "o’neil‑ray"), ("Pat O’Neil", "O'Neil")])
+def test_a_name_is_found_whichever_way_its_punctuation_is_set(device, saved, asked):
+    phone = device("contacts")
+    phone.add_contact(name=saved, phone="+15035550191")
+    assert names(phone.find_contacts(name=asked)) == [saved]
+    assert phone.world.app("contacts").resolve(asked).name == saved

@@ -200,3 +200,11 @@ def test_two_tables_may_issue_the_same_ids(tmp_path, act):
     env.reset()
     assert act(env, *[("add", calls[at]) for at in (2, 1, 0, 3)], "Done.").passed
     assert not act(env, *[("add", calls[at]) for at in (2, 1, 0, 1)], "Done.").passed
+
+
+@pytest.mark.parametrize(
+    ("written", "passes"), [("O’Neil‑Li\u202f“Jr”", True), ('O\'Neil–Li\xa0"Jr"', True), ('ONeil-Li "Jr"', False)]
+)
+def test_typographic_punctuation_in_a_name_is_the_plain_one(desk, act, written, passes):
+    env = desk("""- {user: Add it., gold: [{call: add_task, with: {title: "O'Neil-Li \\"Jr\\""}}]}""")
+    assert act(env, ("add_task", {"title": written}), "Done.").passed == passes
