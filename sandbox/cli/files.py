@@ -26,3 +26,16 @@ def replacing(path: Path) -> Iterator[TextIO]:
     finally:
         if not special:
             draft.unlink(missing_ok=True)
+
+
+def append_whole(path: Path, data: bytes) -> None:
+    """Add all of the data to a file, or none of it if the disk fills up."""
+    with path.open("ab", buffering=0) as file:  # one write, so that several processes can share the file
+        written = 0
+        try:
+            while written < len(data):
+                written += file.write(data[written:])
+        except OSError:
+            if written:
+                file.truncate(file.tell() - written)
+            raise

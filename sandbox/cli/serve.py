@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from sandbox.cli.files import append_whole
 from sandbox.cli.options import EnvFlags, Positive, Selection
 from sandbox.cli.printing import complain
 from sandbox.errors import InputError
@@ -82,8 +83,7 @@ def _report(out: Path | None, rollout: Rollout) -> None:
     if out:
         line = json.dumps(rollout.conversation(), ensure_ascii=False)
         try:
-            with out.open("ab") as file:  # one write, so that several servers can share the file
-                file.write(f"{line}\n".encode(errors="backslashreplace"))
+            append_whole(out, f"{line}\n".encode(errors="backslashreplace"))
         except OSError as error:
             complain(f"error: {out}: {error.strerror}. This conversation is not in it:\n{line}")
     verdict = rollout.verdict()
