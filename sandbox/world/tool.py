@@ -19,6 +19,7 @@ from sandbox.errors import InputError, suggest
 from sandbox.world.values import ARITHMETIC
 
 F = TypeVar("F", bound=Callable[..., Any])
+_NESTED = frozenset((dict, list))
 
 
 @overload
@@ -107,10 +108,12 @@ class Tool:
 
     def bind(self, arguments: dict[str, Json], context: object) -> dict[str, Any]:
         """Return the arguments as the function's own types, under the agent's names for them, or raise BadArguments."""
+        if not _NESTED.isdisjoint(map(type, arguments.values())):
+            arguments = copy.deepcopy(arguments)  # the tool may change what it gets, and the call is on record
         if self._given:
             causes = [self._unknown(name) for name in self._given.unknown(arguments)] or self._given.causes(arguments)
             if not causes:
-                return copy.deepcopy(arguments)
+                return dict(arguments)
         else:
             try:
                 bound: dict[str, Any] = self._validate(arguments, context=context)

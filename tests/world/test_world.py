@@ -1,6 +1,6 @@
 import json
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -173,3 +173,16 @@ def test_a_result_past_the_limit_is_refused():
 def test_bad_rows_are_named(coins, cause):
     with pytest.raises(InputError, match=cause):
         purse(coins=coins)
+
+
+def test_a_tool_that_changes_a_nested_argument_leaves_the_call_as_it_was_sent():
+    class Store(App):
+        @tool
+        def order(self, lines: list[dict], note: Any = None) -> int:
+            """Order these lines."""
+            note.clear()
+            return lines[0]["item"].pop("count")
+
+    sent = {"lines": [{"item": {"count": 3}}], "note": ["quick"]}
+    assert World.of([Store]).call("order", sent).content == "3"
+    assert sent == {"lines": [{"item": {"count": 3}}], "note": ["quick"]}
