@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from importlib import resources
@@ -13,7 +14,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from sandbox.benchmarks import NAMES, Options, benchmark
 from sandbox.checks.check import checks_in
 from sandbox.episode.base import Endless, Episode
-from sandbox.episode.fixtures import SUFFIXES
+from sandbox.episode.fixtures import READ_SUFFIXES, SUFFIXES
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.episode.twins import with_twins
 from sandbox.errors import InputError, suggest
@@ -158,8 +159,13 @@ def _documents(path: Path) -> Iterator[Document]:
     for entry in sorted(path.iterdir()):
         if entry.name.startswith(".") or (entry / "fixture.yaml").is_file():
             continue
-        if (entry.is_dir() and not entry.is_symlink()) or (entry.is_file() and entry.suffix.lower() in SUFFIXES):
+        if entry.is_dir() and entry.is_symlink():
+            warnings.warn(f"{entry} is a link to a folder, so its episodes are not read.", stacklevel=1)
+        elif entry.is_dir() or (entry.is_file() and entry.name.lower().endswith(READ_SUFFIXES)):
             for document in _documents(entry):
                 keys = document.data.keys() if isinstance(document.data, dict) else set()
                 if "turns" in keys or {"id", "apps"} <= keys or {"id", "format"} <= keys:
                     yield document
+                elif {"apps", "turns"} & {key.lower() for key in keys}:
+                    cause = 'this is not read as an episode, because it lacks "id" or "turns"'
+                    warnings.warn(f"{document.where()}: {cause}.", stacklevel=1)

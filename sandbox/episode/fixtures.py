@@ -1,8 +1,9 @@
 """An episode's `world`: inline data and fixtures, laid over each other."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib import resources
@@ -12,40 +13,35 @@ from zoneinfo import ZoneInfo
 from pydantic import TypeAdapter, ValidationError
 
 from sandbox.calls import Json
+from sandbox.episode.layers import Part, stores_of, version
 from sandbox.episode.schema import EpisodeSpec, check_format
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import entry_points
 from sandbox.reading import Document, read_documents
 from sandbox.text.mentions import leaves
-from sandbox.world.app import App, blueprint
-from sandbox.world.row import describe
-from sandbox.world.store import DataError, Store
-from sandbox.world.table import Table, csv_rows
+from sandbox.world.app import App
+from sandbox.world.store import DataError
 from sandbox.world.values import Moment
-from sandbox.world.world import DEFAULT_NOW, Origin, load_stores, tools_of, with_needs
+from sandbox.world.world import DEFAULT_NOW, Origin, tools_of, with_needs
 
 SUFFIXES = (".yaml", ".yml", ".json", ".jsonl")
-
-
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """One app's data in one layer, and where it is written."""
-
-    data: Json
-    document: Document
-    keys: tuple[str | int, ...] = ()
+READ_SUFFIXES = tuple(suffix + packing for packing in ("", ".gz") for suffix in (*SUFFIXES, ".ndjson"))
+_TOP = "fixture.yaml"
+_SETTINGS = ("format", "now", "timezone")
+_ASIDE = (".", "_", "x-")
+"""How a file or a key starts that is not meant to be read, such as one that only holds YAML anchors."""
 
 
 def build_origin(spec: EpisodeSpec, apps: Sequence[type[App]], document: Document) -> tuple[Origin, datetime]:
     """Return the starting world and time of an episode."""
     present = with_needs(apps)
-    parts: dict[str, list[_Part]] = {name: [] for name in present}
+    parts: dict[str, list[Part]] = {name: [] for name in present}
     clock: dict[str, Json] = {}
     for keys, layer in _layers(spec.world):
         if isinstance(layer, dict):
             for name, data in layer.items():
                 if name in present:
-                    parts[name].append(_Part(data, document, (*keys, name)))
+                    parts[name].append(Part(data, document, (*keys, name)))
                 elif name not in entry_points():
                     cause = f'the world has data for "{name}", which is not among the apps.{suggest(name, present)}'
                     raise DataError(cause, *keys, name)
@@ -53,12 +49,11 @@ def build_origin(spec: EpisodeSpec, apps: Sequence[type[App]], document: Documen
         if not isinstance(layer, str):
             raise DataError("a world is data by app, a fixture's name or path, or a list of those.", *keys)
         path = _find(layer, document.path.parent, keys)
-        top = _read(path / "fixture.yaml" if path.is_dir() else path)
+        top = _read(path / _TOP if path.is_dir() else path)
         clock |= _clock(top)
-        for name in present:
-            if part := _fixture_part(path, top, name):
-                parts[name].append(part)
-    stores = {name: _stores(present[name], tuple(found), document) for name, found in parts.items()}
+        for name, part in _fixture_parts(path, top, present):
+            parts[name].append(part)
+    stores = {name: stores_of(present[name], found, document) for name, found in parts.items()}
     zone = _zone(spec.timezone) if spec.timezone else clock.get("timezone", UTC)
     return Origin(present, tools_of(apps), stores, zone), spec.now or clock.get("now", DEFAULT_NOW)
 
@@ -71,9 +66,10 @@ def world_files(world: Json, folder: Path) -> Iterator[Path]:
             yield from (folder / name for name in names if os.path.isfile(folder / name))
             continue
         path = _find(layer, folder, keys)
-        for file in path.glob("*.yaml") if path.is_dir() else [path]:
+        for file in (file for file in path.iterdir() if file.name.endswith(READ_SUFFIXES)) if path.is_dir() else [path]:
             yield file
-            yield from world_files({"data": _read(file).data}, file.parent)
+            with suppress(InputError):  # a table, which names no others
+                yield from world_files({"data": _read(file).data}, file.parent)
 
 
 def _layers(world: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
@@ -85,20 +81,19 @@ def _layers(world: Json) -> Iterator[tuple[tuple[str | int, ...], Json]]:
 
 def _find(name: str, folder: Path, keys: tuple[str | int, ...]) -> Path:
     built_in = Path(str(resources.files("sandbox.fixtures")))
-    for path in (folder / name, *(folder / f"{name}{suffix}" for suffix in SUFFIXES), built_in / name):
-        if os.path.isfile(path) or os.path.isfile(path / "fixture.yaml"):  # Path's raises on a name that is too long
+    for path in (folder / name, *(folder / f"{name}{suffix}" for suffix in READ_SUFFIXES), built_in / name):
+        if os.path.isfile(path) or os.path.isfile(path / _TOP):  # Path's raises on a name that is too long
             return path
     known = sorted(path.parent.name for path in built_in.glob("*/fixture.yaml"))
     raise DataError(f'there is no fixture "{name}" in {folder}. The built-in ones are {", ".join(known)}.', *keys)
 
 
 def _read(path: Path) -> Document:
-    status = path.stat()
-    return _read_version(path.absolute(), status.st_mtime_ns, status.st_size)
+    return _read_version(path.absolute(), version(path))
 
 
 @lru_cache(maxsize=64)
-def _read_version(path: Path, modified: int, size: int) -> Document:
+def _read_version(path: Path, version: Hashable) -> Document:
     documents = list(read_documents(path))
     if len(documents) != 1:
         raise InputError(f"{path}:1: a fixture file holds one mapping, and this one has {len(documents)}.")
@@ -122,91 +117,74 @@ def _moment(text: str) -> datetime:
         raise DataError(f'"{text}" is no local time. Write it as 2031-03-04T11:40.', "now") from None
 
 
+@lru_cache(maxsize=1)
+def _zone_names() -> dict[str, str]:
+    """Some disks tell the case of a zone's file and some do not, so its name is spelled as tzdata lists it."""
+    return {zone.lower(): zone for zone in (resources.files("tzdata") / "zones").read_text(encoding="utf-8").split()}
+
+
 def _zone(name: Json) -> ZoneInfo:
     try:
-        return ZoneInfo(name)
+        return ZoneInfo(_zone_names().get(str(name).lower(), name))
     except (KeyError, ValueError, TypeError, OSError):
         raise DataError(f'"{name}" is no time zone. Use an IANA name, such as Europe/Lisbon.', "timezone") from None
 
 
-def _fixture_part(path: Path, top: Document, app: str) -> _Part | None:
-    if path.is_dir():
-        file = path / f"{app}.yaml"
-        return _Part((document := _read(file)).data, document) if file.is_file() else None
-    if isinstance(top.data.get("world"), dict):
-        return _Part(top.data["world"][app], top, ("world", app)) if app in top.data["world"] else None
-    return _Part(top.data[app], top, (app,)) if app in top.data else None
+def _fixture_parts(path: Path, top: Document, apps: Collection[str]) -> Iterator[tuple[str, Part]]:
+    """Yield a fixture's data for these apps, and warn of what no app would read."""
+    is_episode = not path.is_dir() and isinstance(top.data.get("world"), dict)
+    keys = ("world",) if is_episode else ()
+    for name, data in (top.data["world"] if is_episode else top.data).items():
+        if name in _SETTINGS or name.startswith(_ASIDE):
+            continue
+        if path.is_dir():
+            _skipped(f'{top.where(name)}: "{name}" is not read. In a fixture folder each app has a file of its own.')
+        elif name in apps:
+            yield name, Part(data, top, (*keys, name))
+        elif not _is_app(name):
+            _skipped(f'{top.where(*keys, name)}: "{name}" is no app, so it is not read.{suggest(name.lower(), apps)}')
+    for name, file in _app_files(path, apps).items() if path.is_dir() else ():
+        yield name, Part((document := _read(file)).data, document)
 
 
-def _stores(app: type[App], parts: tuple[_Part, ...], episode: Document) -> Mapping[str, Store]:
-    if not parts:
-        return _empty(app)
-    if len(parts) == 1 and parts[0].document is not episode:
-        return _shared(app, _Identity(parts[0]))
-    return _load(app, parts)
+def _app_files(folder: Path, apps: Collection[str]) -> dict[str, Path]:
+    names = sorted(name for name in os.listdir(folder) if not name.startswith(_ASIDE))
+    usual = {name for name in names if name.endswith(".yaml") and (name == _TOP or _is_app(name[:-5]))}
+    files = {app: folder / f"{app}.yaml" for app in apps if f"{app}.yaml" in usual}
+    others = [name for name in names if name not in usual and name.lower().endswith((*READ_SUFFIXES, ".csv", ".tsv"))]
+    if others:
+        describing = (
+            name for name in names if name.lower().endswith(READ_SUFFIXES) and _is_app(name.partition(".")[0])
+        )
+        named = {leaf for name in describing for leaf in _texts(folder / name, version(folder / name))}
+        for name in (name for name in others if name not in named):
+            app, is_document = name.partition(".")[0], name.lower().endswith(READ_SUFFIXES)
+            if is_document and app in apps and app not in files:
+                files[app] = folder / name
+            elif app in files or not is_document or not _is_app(app):
+                _skipped(
+                    f"{folder / name} is left out of the fixture: no app has or names it.{suggest(app.lower(), apps)}"
+                )
+    return files
 
 
-class _Identity:
-    """A fixture's part as a cache key. Holding the part keeps its data's id from being used again."""
-
-    def __init__(self, part: _Part) -> None:
-        self.part = part
-
-    def __hash__(self) -> int:
-        return id(self.part.data)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.part.data is self.part.data
+@lru_cache(maxsize=256)
+def _texts(path: Path, version: Hashable) -> frozenset[str]:
+    """Return the names of the files that a file may refer to."""
+    with suppress(InputError):  # it may be a table that another file names, or for an app that is not in use
+        return frozenset(os.path.basename(leaf) for leaf in leaves(_read(path).data) if isinstance(leaf, str))
+    return frozenset()
 
 
-@lru_cache(maxsize=128)
-def _empty(app: type[App]) -> Mapping[str, Store]:
-    return load_stores(app, None, Path())
+def _is_app(name: str) -> bool:
+    """Say whether any app that is installed or loaded has this name. A fixture may serve more than an episode uses."""
+    if name in entry_points():
+        return True
+    classes = [App]
+    for each in classes:
+        classes += each.__subclasses__()
+    return any(each.name == name for each in classes[1:])
 
 
-@lru_cache(maxsize=64)
-def _shared(app: type[App], key: _Identity) -> Mapping[str, Store]:
-    return _load(app, (key.part,))
-
-
-def _load(app: type[App], parts: tuple[_Part, ...]) -> Mapping[str, Store]:
-    data: Json = None
-    folders: dict[str, Path] = {}
-    try:
-        for part in parts:
-            data = _overlaid(app, data, folders, part)
-            folders |= dict.fromkeys(part.data if isinstance(part.data, dict) else (), part.document.path.parent)
-        return load_stores(app, data, parts[0].document.path.parent, folders)
-    except InputError as error:
-        keys = getattr(error, "keys", ())[: None if len(parts) == 1 else 1]
-        raise InputError(f"{parts[-1].document.where(*parts[-1].keys, *keys)}: {error}") from None
-
-
-def _overlaid(app: type[App], under: Json, folders: Mapping[str, Path], part: _Part) -> Json:
-    if not (isinstance(under, dict) and isinstance(part.data, dict)):
-        return part.data
-    merged = under | part.data
-    for attribute, over in part.data.items():
-        below = under.get(attribute)
-        kind, parameters = blueprint(app).stores.get(attribute, (None, ()))
-        if kind is Table and below is not None and over is not None:
-            table = describe(parameters[0], attribute)
-            layers = (below, folders[attribute]), (over, part.document.path.parent)
-            listed = [
-                row
-                for layer, folder in layers
-                for row in (layer if isinstance(layer, list) else csv_rows(table, layer, folder))
-            ]
-            merged[attribute] = _by_key(listed, table.key)
-        elif isinstance(over, dict) and isinstance(below, dict):
-            merged[attribute] = below | over
-    return merged
-
-
-def _by_key(listed: list[Json], key: str) -> list[Json]:
-    """Lay each row over an earlier one with the same key."""
-    rows: dict[object, Json] = {}
-    for place, row in enumerate(listed):
-        identity = str(row[key]) if isinstance(row, dict) and key in row else place
-        rows[identity] = rows[identity] | row if identity in rows else row
-    return list(rows.values())
+def _skipped(message: str) -> None:
+    warnings.warn(message, stacklevel=1)

@@ -31,7 +31,7 @@ class _Rows(Store, Generic[R]):
         self._undo: dict[str, R | None] = {}
 
     _arrived: Mapping[str, R | None] = {}
-    """Rows as events left them. They stand in for the base in a diff, so that they are not the agent's changes."""
+    """Rows as events or a world's last layer left them. A diff starts from them: they are not the agent's."""
 
     @property
     def row_type(self) -> RowType:
@@ -76,7 +76,8 @@ class _Rows(Store, Generic[R]):
         return wrote and not self._type.shape.incidental
 
     def rows(self) -> Iterable[Mapping[str, Any]]:
-        return (row.__dict__ for row in self._base.values())
+        rows = self._base | dict(self._arrived) if self._arrived else self._base
+        return (row.__dict__ for row in rows.values() if row is not None)
 
     def changes(self) -> Iterable[Change]:
         return self._changes(self._overlay)
@@ -162,16 +163,26 @@ class Table(_Rows[R]):
             raise DataError(f"{sheet.path}:{sheet.lines[int(error.keys[0])]}: {error}") from None
 
     @classmethod
-    def _of(cls, rows: RowType, data: Iterable[Json]) -> Self:
+    def _of(cls, rows: RowType, data: Iterable[Json], start: int = 0) -> Self:
         name = rows.shape.name
         base: dict[str, R] = {}
-        for index, fields in enumerate(data):
+        for index, fields in enumerate(data, start):
             if rows.shape.kind and isinstance(fields, dict) and rows.key not in fields:
                 fields = {rows.key: _id(rows, index + 1), **fields}
             row = cast(R, _validated(rows, fields, index))
             if base.setdefault(row.__dict__[rows.key], row) is not row:
                 raise DataError(f'{name} has two rows with {rows.key} "{row.__dict__[rows.key]}".', index)
         return cls(rows, base)
+
+    def under(self, changed: Iterable[Json], added: Iterable[Json]) -> Self:
+        """Return a table that starts with these rows laid over this one's, which it shares."""
+        new = self._of(self._type, added, len(self._base))._base
+        if twice := sorted(key for key in new if key in self._base):
+            raise DataError(f'{self.shape.name} has two rows with {self._type.key} "{twice[0]}".')
+        twin = self.fork()
+        twin._arrived = twin._overlay = {**self._of(self._type, changed)._base, **new}
+        twin._issued += len(new)
+        return twin
 
     def __contains__(self, key: object) -> bool:
         return isinstance(key, str) and self._get(key) is not None

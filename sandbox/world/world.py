@@ -1,8 +1,9 @@
 """A world: some apps, their state and a clock. Calls run here, whole or not at all."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 
@@ -181,9 +182,9 @@ def tools_of(apps: Iterable[type[App]]) -> dict[str, tuple[str, Tool]]:
 
 
 def load_stores(
-    app: type[App], data: Json, folder: Path, folders: Mapping[str, Path] | None = None
+    app: type[App], data: Json, folder: Path, loaders: Mapping[str, Callable[[], Store]] | None = None
 ) -> dict[str, Store]:
-    """Build one app's starting state from its part of a world's data. `folders` is for stores written elsewhere."""
+    """Build one app's starting state from its part of a world's data. `loaders` build some stores instead."""
     kinds = blueprint(app).stores
     data = {} if data is None else data
     if not isinstance(data, dict):
@@ -194,9 +195,9 @@ def load_stores(
             raise DataError(cause + suggest(attribute, kinds), attribute)
     stores: dict[str, Store] = {}
     for attribute, (kind, parameters) in kinds.items():
-        start = (folders or {}).get(attribute, folder)
+        load = partial(kind.load, f"{app.name}.{attribute}", data.get(attribute), folder, *parameters)
         try:
-            stores[attribute] = kind.load(f"{app.name}.{attribute}", data.get(attribute), start, *parameters)
+            stores[attribute] = (loaders or {}).get(attribute, load)()
         except InputError as error:
             raise DataError(str(error), attribute, *getattr(error, "keys", ())) from None
     _check_references(stores)
@@ -204,7 +205,8 @@ def load_stores(
         return stores
     world = World(Origin({app.name: app}, {}, {app.name: stores}))
     world.app(app).prepare()
-    prepared = {attribute: world.store(app.name, attribute) for attribute in stores}
+    # A table that `prepare` left alone stays shared with other episodes.
+    prepared = {name: store for (_, name), store in world._stores.items() if store in world._journal}
     return stores | {name: store.settled() for name, store in prepared.items() if isinstance(store, Table | Single)}
 
 
