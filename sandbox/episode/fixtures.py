@@ -125,7 +125,7 @@ def _zone_names() -> dict[str, str]:
 
 def _zone(name: Json) -> ZoneInfo:
     try:
-        return ZoneInfo(_zone_names().get(str(name).lower(), name))
+        return ZoneInfo(_zone_names().get(str(name).lower()) or name)
     except (KeyError, ValueError, TypeError, OSError):
         raise DataError(f'"{name}" is no time zone. Use an IANA name, such as Europe/Lisbon.', "timezone") from None
 
