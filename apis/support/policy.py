@@ -1,6 +1,7 @@
 """The support policy's figures and arithmetic. `before` is a payout's id: only the payouts ahead of it then count."""
 
 from collections.abc import Sequence
+from datetime import date
 from decimal import Decimal
 from typing import get_args
 
@@ -25,16 +26,15 @@ TERMS = {
 }
 
 
-def figure(desk: SupportRecords, term: str) -> Decimal:
-    return figures(TERMS, desk.bulletins, desk.now.date())[term]
+def figure(desk: SupportRecords, term: str, day: date | None = None) -> Decimal:
+    return figures(TERMS, desk.bulletins, day or desk.now.date())[term]
 
 
-def notes_on(desk: SupportRecords, order: Order, kind: str) -> list[AccountNote]:
-    """Return the notes of a kind that apply to an order today."""
+def notes_on(desk: SupportRecords, order: Order, kind: str, day: date | None = None) -> list[AccountNote]:
+    """Return the notes of a kind that apply to an order on a day, or today."""
     notes = desk.notes.where(customer=order.customer, kind=kind)
-    return [
-        each for each in notes if each.order in (None, order.id) and covers(each.written, each.ends, desk.now.date())
-    ]
+    day = day or desk.now.date()
+    return [each for each in notes if each.order in (None, order.id) and covers(each.written, each.ends, day)]
 
 
 def payouts_on(desk: SupportRecords, order: Order, before: str | None = None) -> list[Payout]:
@@ -90,12 +90,13 @@ def return_refund(desk: SupportRecords, item: OrderItem, reason: str, before: st
     order, category = desk.orders[item.order], desk.products[item.product].category
     drops = [each for each in payouts_on(desk, order, before) if each.item == item.id and each.reason == "price_drop"]
     value = paid_for(desk, item) - sum(each.amount for each in drops)
-    if reason == "changed_mind" and not notes_on(desk, order, "no_return_fees"):
+    day = desk.payouts[before].day if before else None
+    if reason == "changed_mind" and not notes_on(desk, order, "no_return_fees", day):
         tier = desk.customers[order.customer].tier
         if category in ("electronics", "furniture") and tier != "gold":
-            value -= cents(value * figure(desk, f"{category}_fee") / 100)
+            value -= cents(value * figure(desk, f"{category}_fee", day) / 100)
         if tier == "standard":
-            value -= figure(desk, "label_fee")
+            value -= figure(desk, "label_fee", day)
     return max(value, ZERO)
 
 
