@@ -78,6 +78,12 @@ def test_waste_and_checks_that_were_not_graded_are_counted(report, played, grade
     assert (run["passed"], run["not_graded"], run["waste"], run["failures"]) == (2, 1, {"padding": 1}, {})
 
 
+def test_the_page_gives_the_datas_version_and_latency_in_seconds(report, played, stored):
+    run = stored("run", [replace(played("tea"), latencies=[0.5, 1.25, 3.0])], data="c0ffee")
+    page = Path(report(run)["out"]).read_text(encoding="utf-8")
+    assert "data c0ffee · median reply 1.25 s" in " ".join(page.split()) and "<td>3.00 s</td>" in page
+
+
 def test_every_pattern_is_explained_in_report_meanings():
     assert [name for name in PATTERNS if not meaning("pattern", name)] == []
 

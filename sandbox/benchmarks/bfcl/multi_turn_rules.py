@@ -109,7 +109,8 @@ class MultiTurnReferee(StepReferee):
 
     def _mismatch(
         self, expected: ExpectedTurn, unchecked: frozenset[str], trace: Trace, world: World
-    ) -> tuple[str, str] | None:
+    ) -> tuple[Any, ...] | None:
+        """Return a failure's fields, from its kind on."""
         if not trace.spent:
             return (
                 "multi_turn:empty_turn_model_response",
@@ -119,7 +120,7 @@ class MultiTurnReferee(StepReferee):
             store = running(world, name)
             state = expected.states.get(name) or store.scenario.public
             if not state.items() <= store.live().__dict__.items():
-                return "multi_turn:instance_state_mismatch", _difference(name, state, store.public())
+                return "multi_turn:instance_state_mismatch", *_difference(name, state, store.public())
         self._unchecked = _NONE
         if self._results[-len(expected.results) :] == expected.results:
             return None
@@ -163,8 +164,8 @@ def _unrestrained(trace: Trace) -> tuple[str, str] | None:
     return None
 
 
-def _difference(where: str, expected: Any, got: Any) -> str:
-    """Return the first place at which two unequal values differ."""
+def _difference(where: str, expected: Any, got: Any) -> tuple[str, str, Any, Any]:
+    """Describe the first place at which two unequal values differ. Return that place and its values too."""
     for inner in ("contents", "content"):  # of a folder, of a file
         if hasattr(expected, inner) and hasattr(got, inner):
             return _difference(where, getattr(expected, inner), getattr(got, inner))
@@ -175,7 +176,13 @@ def _difference(where: str, expected: Any, got: Any) -> str:
             if expected.get(key, _ABSENT) != got.get(key, _ABSENT):
                 place = f".{key}" if isinstance(key, str) and key.isidentifier() else f"[{_brief.repr(key)}]"
                 return _difference(where + place, expected.get(key, _ABSENT), got.get(key, _ABSENT))
-    return f"{where}: expected {_shown(expected)}, got {_shown(got)}"
+    return f"{where}: expected {_shown(expected)}, got {_shown(got)}", where, _plain(expected), _plain(got)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "contents"):  # a folder can hold itself, so only its entries' names are given
+        return list(value.contents)
+    return None if value is _ABSENT else getattr(value, "content", value)
 
 
 def _shown(value: Any) -> str:

@@ -122,6 +122,7 @@ def test_a_state_failure_names_the_place_and_both_values(start, call, follow):
     (failure,) = env.verdict().failures
     assert failure.message.startswith("GorillaFileSystem.root.")
     assert failure.message.endswith("['stray.txt']: expected nothing, got a file")
+    assert (failure.where[-13:], failure.expected, failure.got) == ("['stray.txt']", None, "")
 
 
 def test_prompt_mode_lists_tools_in_the_system_prompt_and_reads_python_calls(start):
