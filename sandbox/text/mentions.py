@@ -51,7 +51,7 @@ _IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?
 
 def holds(text: str, value: Json, today: date | None = None) -> bool:
     """Say whether `text` holds `value`. Give `today` for words to a person, who knows what "tomorrow at 3" means."""
-    return _Text(text).holds(value, today)
+    return (_recent_text if len(text) <= _LONGEST_KEPT else _Text)(text).holds(value, today)
 
 
 def held(text: str, values: Iterable[Json]) -> list[Json]:
@@ -89,6 +89,10 @@ class _Text:
         if words not in self._parts:
             self._parts[words] = words(self.text)
         return str(self._parts[words])
+
+
+# A long turn searches the same results and policy for each of its many values.
+_recent_text, _LONGEST_KEPT = lru_cache(maxsize=128)(_Text), 20_000
 
 
 def kind_of(value: Json) -> str:

@@ -21,7 +21,7 @@ _PREFIXES = {
     "bulletins": "b",
     "products": "p",
 }
-_VALUES = {
+_VALUES: dict[str, tuple[int | str, ...]] = {
     "return_days": (21, 25, 28, 35),
     "electronics_days": (12, 14, 18, 20),
     "electronics_fee": (8, 12, 14, 18),
