@@ -51,6 +51,15 @@ class Parts:
             kind = "null" if value is None else quoted(type(value).__name__)
             raise Broken(f"The reply holds {kind} where a call or a message should be. {_SHAPES}")
 
+    def text(self) -> str:
+        """Join the texts. Providers split text anywhere, so a break is added only between whole sentences."""
+        pieces: list[str] = []
+        for text in filter(None, self.texts):
+            if pieces and pieces[-1][-1] in ".!?" and text[0].isupper():
+                pieces.append("\n")
+            pieces.append(text)
+        return "".join(pieces)
+
     def _mapping(self, value: Mapping[str, Json], depth: int) -> None:
         kind = value.get("type")
         if _is_reasoning(value):

@@ -101,7 +101,7 @@ def _text(text: str, tools: Tools) -> Reply:
 
 
 def _message(parts: Parts, tools: Tools) -> Reply:
-    content = _content(parts)
+    content = parts.text()
     if not parts.drafts:
         return _text(content, tools) if content else Reply()
     allowance = Allowance()
@@ -120,19 +120,9 @@ def _message(parts: Parts, tools: Tools) -> Reply:
     return Reply(calls, words)
 
 
-def _content(parts: Parts) -> str:
-    """Join a message's texts. Providers split text anywhere, so a break is added only between whole sentences."""
-    pieces: list[str] = []
-    for text in filter(None, parts.texts):
-        if pieces and pieces[-1][-1] in ".!?" and text[0].isupper():
-            pieces.append("\n")
-        pieces.append(text)
-    return "".join(pieces)
-
-
 def _spoiled(error: str, parts: Parts, tools: Tools) -> Reply:
     """Return a broken reply whose record is broken too, even if the fault itself cannot be written as JSON."""
-    record = broken_message(_content(parts), parts.drafts)
+    record = broken_message(parts.text(), parts.drafts)
     again = Parts()
     try:
         again.take(record)

@@ -10,14 +10,14 @@ from sandbox.calls import Json, Message
 from sandbox.conversation import CONVERSATION_FORMAT, RECORDED_SETTINGS, Said
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
+from sandbox.formats.logs import BadMessage, holds_messages, is_greeting, messages_of, next_action
 from sandbox.outcome import Outcome, outcome_of
-from sandbox.reading import Document, read_documents, read_text
+from sandbox.reading import Document, read_text
 from sandbox.rollout import Rollout, Settings
+from sandbox.runs.logs import episode_named, logged_chats
 from sandbox.runs.record import Outage, interrupted
-from sandbox.runs.store import is_run, read_header, read_records
+from sandbox.runs.store import is_run
 from sandbox.suites import find_episode
-
-_ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
 
 
 @dataclass(frozen=True)
@@ -114,11 +114,33 @@ def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[
     judged = any(check.asks for check in (*episode.checks, *settings.checks))
     said = said._replace(judgements=tuple(each for each in said.judgements if each.outage is None or not judged))
     rollout = Rollout(episode, settings, seed, recorded=said)
-    prompted = _assistants(rollout.opening())  # a benchmark's prompt may hold assistant messages of its own
-    for message in conversation["messages"]:
-        if message.get("role") in ("assistant", "model"):
-            prompted = prompted - 1 if prompted else _assistants(rollout.step(message))
+    _play(rollout, conversation["messages"])
     return rollout
+
+
+def _play(rollout: Rollout, messages: Sequence[Message]) -> None:
+    roles = Counter(message["role"] for message in messages)
+    # A log may hold little but the agent's actions. Then nothing shows which of them belong together.
+    bare = roles["user"] < (1 if roles["tool"] else len(rollout.turns))
+    prompted = _assistants(rollout.opening())  # a benchmark's prompt may hold assistant messages of its own
+    at = 0
+    while at < len(messages):
+        action, end = messages[at], at + 1
+        if action["role"] != "assistant":
+            pass
+        elif prompted:
+            prompted -= 1
+        elif not is_greeting(messages, at):
+            if not (bare or _goes_on_unasked(rollout)):
+                action, end = next_action(messages, at)
+            prompted = _assistants(rollout.step(action))
+        at = end
+
+
+def _goes_on_unasked(rollout: Rollout) -> bool:
+    """Say whether the next turn opens with no word from the user, so that two assistant messages may be two turns'."""
+    following = rollout.turns[rollout.trace.turn + 1 :][:1]
+    return any(not turn.messages or turn.messages[0]["role"] == "assistant" for turn in following)
 
 
 def _whole(value: Json) -> Json:
@@ -137,37 +159,24 @@ def _assistants(messages: Sequence[Message]) -> int:
 def _holds_conversations(path: Path) -> bool:
     if is_run(path):
         return True
-    if path.is_dir() or '"episode"' not in read_text(path):
+    if path.is_dir() or '"episode' not in read_text(path):
         return False
-    first = next(_documents(path), None)
-    return first is not None and isinstance(first.data, dict) and {"episode", "messages"} <= first.data.keys()
-
-
-def _documents(path: Path) -> Iterator[Document]:
-    if is_run(path):
-        settings = read_header(path).settings
-        for row, each in enumerate(read_records(path), 1):
-            yield Document(each.conversation(settings), path, row, lambda: iter(()))
-        return
-    for file in sorted(path.glob("*.json*")) if path.is_dir() else [path]:
-        for document in read_documents(file):
-            yield from document.items() if isinstance(document.data, list) else [document]
+    first = next(logged_chats(path), None)
+    return first is not None and holds_messages(first.data) and bool({"episode", "episode_id"} & first.data.keys())
 
 
 def _conversations(path: Path) -> Iterator[Document]:
-    for document in _documents(path):
-        data = document.data
-        if not (
-            isinstance(data, dict) and isinstance(data.get("episode"), str) and isinstance(data.get("messages"), list)
-        ):
+    """Yield each chat with its episode's id and its messages as we record them."""
+    for document in logged_chats(path):
+        data, episode = document.data, episode_named(document.data)
+        if episode is None or not holds_messages(data):
             raise InputError(f'{document.where()}: a conversation is an object with an "episode" id and "messages".')
         if data.get("format", CONVERSATION_FORMAT) != CONVERSATION_FORMAT:
             cause = (
                 f"this release reads format {CONVERSATION_FORMAT}, and the conversation has format {data['format']!r}."
             )
             raise InputError(f"{document.where('format')}: {cause}")
-        for at, message in enumerate(data["messages"]):
-            if not (isinstance(message, dict) and message.get("role") in _ROLES):
-                cause = f'message {at + 1} must be an object whose "role" is one of {", ".join(_ROLES)}.'
-                raise InputError(f"{document.where('messages', at)}: {cause}")
-        yield document
+        try:
+            yield replace(document, data=data | {"episode": episode, "messages": messages_of(data)})
+        except BadMessage as error:
+            raise InputError(f"{document.where('messages', error.index)}: {error}") from None

@@ -75,7 +75,7 @@ def test_repeated_unknown_and_missing_ids_are_named(tmp_path, score, stored, com
         {"noise": "loud"},
         {"seed": "x"},
         {"messages": [1]},
-        {"messages": [{"role": "Assistant"}]},
+        {"messages": [{"role": "narrator"}]},
     ],
 )
 def test_a_bad_line_is_named(score, stored, line):
