@@ -16,6 +16,7 @@ from sandbox.integrations.tokens import MAX_LENGTH, Segment, TokenRollout
 from sandbox.rollout import Rollout
 from sandbox.runs.score import regraded, score_files
 from sandbox.suites import Episodes, find_episode, load
+from sandbox.users.user import Recorded
 
 __all__ = ["demonstrations"]
 
@@ -53,7 +54,9 @@ def demonstrations(
 
 
 def _spoken(recorded: Rollout, chat: Chat, max_length: int) -> TokenRollout:
-    env = ToolsEnv([recorded.episode], recorded.settings)
+    # The user says again what was recorded. A judge has passed the conversation already, and is not asked twice.
+    episode = recorded.episode.with_checks(tuple(check for check in recorded.episode.checks if not check.asks))
+    env = ToolsEnv([episode], recorded.settings, Recorded(recorded.said.user) if recorded.said.user else None)
     with warnings.catch_warnings(action="ignore"):  # The caller tells of all that are too long at once.
         rollout = TokenRollout(env, chat, seed=recorded.seed, max_length=max_length)
     for step in recorded.trace.steps:

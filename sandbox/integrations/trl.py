@@ -1,10 +1,9 @@
 """The token rollout as TRL's trainers take it."""
 
-import copy
 import itertools
 import json
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,12 @@ from typing import Any
 from sandbox.env import ToolsEnv
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
+from sandbox.hosting.plugins import AppSource
 from sandbox.integrations.demonstrations import demonstrations
 from sandbox.integrations.tokens import MAX_LENGTH, Chat, Generated, Segment, TokenRollout, play
 from sandbox.perturb import NOISE_LEVELS
-from sandbox.rollout import Settings
+from sandbox.settings import Settings
 from sandbox.suites import Episodes, find_episode, load
-from sandbox.users.user import SCRIPTED, User
 
 __all__ = ["Tasks", "sft_dataset"]
 
@@ -31,6 +30,7 @@ class Tasks:
         episodes: A suite's name, a file or folder, or episodes from `sandbox.load`.
         noise: A level, several, or `all`. The dataset's rows take turns with them.
         max_length: The most tokens in a sequence. TRL's `max_completion_length` limits each reply.
+        settings: Such as `reward`, `checks`, `user` and `faults`.
     """
 
     def __init__(
@@ -39,18 +39,14 @@ class Tasks:
         *,
         noise: str | Sequence[str] = "clean",
         max_length: int = MAX_LENGTH,
-        reward: str = "outcome",
-        rules: str = "official",
-        faults: float = 0.0,
-        distractors: int = 0,
-        stop_on_failure: bool = False,
-        user: User = SCRIPTED,
+        apps: Iterable[AppSource] = (),
+        **settings: Any,
     ) -> None:
         levels = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else noise
         if not levels:
             raise InputError(f"noise is all, or at least one of {', '.join(NOISE_LEVELS)}.")
-        self._settings = [Settings(reward, rules, level, faults, distractors, stop_on_failure) for level in levels]
-        self._episodes, self._max_length, self._user = load(episodes), max_length, user
+        self._settings = [Settings(noise=level, **settings) for level in levels]
+        self._episodes, self._max_length = load(episodes, apps=apps), max_length
 
     def dataset(self, count: int | None = None, *, seed: int = 0) -> Any:
         """Return `count` rows, each with its own seed. By default each episode comes once at each noise level.
@@ -116,8 +112,7 @@ class Tasks:
         return list(columns["sandbox_reward"])
 
     def _start(self, episode: Episode, seed: int, noise: str, chat: Chat) -> TokenRollout:
-        user = self._user if self._user is SCRIPTED else copy.copy(self._user)
-        env = ToolsEnv([episode], replace(self._settings[0], noise=noise), user)
+        env = ToolsEnv([episode], replace(self._settings[0], noise=noise))
         return TokenRollout(env, chat, seed=seed, max_length=self._max_length)
 
 
