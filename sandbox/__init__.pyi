@@ -17,7 +17,9 @@ from .hosting.hosted import host as host
 from .reading import read_csv as read_csv
 from .reading import read_documents as read_documents
 from .reading import read_text as read_text
+from .runs.own_loop import own_loop as own_loop
 from .runs.run import run as run
+from .session import Session as Session
 from .suites import load as load
 from .users.user import Answer as Answer
 from .users.user import Cue as Cue

@@ -11,7 +11,7 @@ from sandbox.cli.files import append_whole
 from sandbox.cli.options import EnvFlags, Positive, Selection
 from sandbox.cli.printing import complain
 from sandbox.errors import InputError
-from sandbox.integrations.mcp.chat import Chat
+from sandbox.integrations.mcp.served import ServedSession
 from sandbox.rollout import Rollout
 
 _HOST, _PORT = "127.0.0.1", 8000
@@ -52,22 +52,22 @@ def serve(
         listener = Listener(
             host=host, port=port, token=token, names=allow_host, max_worlds=max_worlds, idle_seconds=idle_seconds
         )
-        serve_http(_chats(episodes, selection, env, out), listener, lambda url: complain(f"Serving at {url}"))
+        serve_http(_sessions(episodes, selection, env, out), listener, lambda url: complain(f"Serving at {url}"))
     elif (host, port, allow_host) != (_HOST, _PORT, ()):
         raise InputError("--host, --port and --allow-host need --http.")
     else:
         from sandbox.integrations.mcp.stdio import claim_stdout, serve_stdio
 
         wire = claim_stdout()
-        serve_stdio(_chats(episodes, selection, env, out)(), wire)
+        serve_stdio(_sessions(episodes, selection, env, out)(), wire)
 
 
-def _chats(episodes: str, selection: Selection, env: EnvFlags, out: Path | None) -> Callable[[], Chat]:
-    """Return what opens a chat. Whatever is wrong with the episode or the file is raised here, not to a client."""
+def _sessions(episodes: str, selection: Selection, env: EnvFlags, out: Path | None) -> Callable[[], ServedSession]:
+    """Return what opens a session. Whatever is wrong with the episode or the file is raised here, not to a client."""
     start = Rollout(selection.one(episodes), env.settings(), env.seed)
     if out:
         _prepare(out)
-    return lambda: Chat(start.fork(), partial(_report, out))
+    return lambda: ServedSession(start.fork(), partial(_report, out))
 
 
 def _prepare(out: Path) -> None:

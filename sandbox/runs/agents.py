@@ -86,22 +86,26 @@ class PythonAgent:
     @property
     def settings(self) -> Mapping[str, Json]:
         system = {"system": self.system} if self.system else {}
-        return {"agent": self.name, "agent_code": code_digest(self._function()), **system}
+        return {"agent": self.name, "agent_code": code_digest(self.function()), **system}
 
     def opened(self) -> AbstractAsyncContextManager[Ask]:
-        function = self._function()
+        function = self.function()
         is_async = inspect.iscoroutinefunction(function)
         return nullcontext(partial(self._ask, _with_two_parameters(function, self.name), is_async))
 
-    def _function(self) -> Any:
+    def function(self) -> Any:
         return imported(self.source, "agent", self.folder) if isinstance(self.source, str) else self.source
 
     async def _ask(self, function: Callable[..., object], is_async: bool, rollout: Rollout, start: int) -> AgentReply:
         messages, tools = with_system(chat_of(rollout, start), self.system), rollout.tools.copy()
         if self.prompting:
             messages, tools = for_prompting(messages, tools), []
+        return await self.timed(partial(function, messages, tools), is_async)
+
+    async def timed(self, call: Callable[[], object], is_async: bool) -> AgentReply:
+        """Return the action that a call gives, or an outage if it fails or takes too long."""
         # In a task of its own, so that the agent's being cancelled can be told from the run's being stopped.
-        task = asyncio.create_task(_answered(partial(function, messages, tools), is_async))
+        task = asyncio.create_task(_answered(call, is_async))
         try:
             done, _ = await asyncio.wait([task], timeout=self.timeout)
         finally:

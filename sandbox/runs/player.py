@@ -18,6 +18,7 @@ from sandbox.models.completion import Outage, Tokens
 from sandbox.rollout import Rollout, Settings
 from sandbox.runs.agents import Agent, AgentReply, Ask, PythonAgent
 from sandbox.runs.fingerprint import fingerprint
+from sandbox.runs.own_loop import Loops, as_it_runs
 from sandbox.runs.record import Record, interrupted, record_of
 from sandbox.runs.stepper import Stepper, StuckTool
 from sandbox.world.world import with_needs
@@ -90,7 +91,7 @@ class Player:
         # loop stands still for their steps, and someone's own agent is never at work during one.
         patching: list[Task] = []
         with closing(Stepper(self.tool_timeout)) as stepper:
-            async with self.agent.opened() as ask:
+            async with as_it_runs(self.agent).opened() as ask:
                 await in_lanes(self.concurrency, self._readied(tasks, patching), _USUAL_STEP)
                 count = 1 if isinstance(self.agent, PythonAgent) else self.concurrency
                 await in_lanes(count, self._readied(patching, None), inf)
@@ -121,6 +122,8 @@ class Player:
                 if halt == inf and not stuck.ended:  # its patches are still in place
                     raise
                 outage = Outage("tool_timeout", str(stuck))
+        if isinstance(ask, Loops):
+            await ask.end(rollout)
         record = replace(
             record_of(rollout),
             tokens=Tokens(*map(sum, zip(*(reply.tokens for reply in replies), strict=True))),

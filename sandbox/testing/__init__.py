@@ -1,5 +1,6 @@
-"""Checking a mock API for the faults that make episodes unfair or unrepeatable."""
+"""For your own tests: that an agent passes, and that a mock API is fair and repeatable."""
 
 from sandbox.testing.checker import check_app
+from sandbox.testing.passes import assert_passes
 
-__all__ = ["check_app"]
+__all__ = ["assert_passes", "check_app"]

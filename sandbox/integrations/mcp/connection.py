@@ -10,28 +10,28 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from sandbox.formats.plain import encodable
-from sandbox.integrations.mcp.chat import Chat
+from sandbox.integrations.mcp.served import ServedSession
 
 _BUG = "The server failed on this call, through no fault of yours. Its operator has the details."
 
 
-async def converse(chat: Chat, incoming: Any, outgoing: Any) -> None:
-    """Serve a chat on a transport's streams, and close it however the connection ends."""
+async def converse(session: ServedSession, incoming: Any, outgoing: Any) -> None:
+    """Serve a session on a transport's streams, and close it however the connection ends."""
     bus = InMemorySubscriptionBus()
 
     async def list_tools(context: ServerRequestContext[Any], request: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in chat.tools()])
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in session.listed()])
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
-        before = chat.offered
+        before = session.offered
         try:
             # Not in a thread: calls keep their order, and an app that patches the clock disturbs no other world.
-            response = chat.call(call.name, call.arguments or {})
+            response = session.respond(call.name, call.arguments or {})
         except Exception:
             # The SDK may send an exception's own text, and that can quote the world or gold.
             logging.getLogger(__name__).exception("error: the call to %.100r raised", call.name)
             raise MCPError(types.INTERNAL_ERROR, _BUG) from None
-        if chat.offered != before:
+        if session.offered != before:
             if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 await bus.publish(ToolsListChanged())
             else:  # on the call's own stream, since a client need not hold another open
@@ -42,7 +42,7 @@ async def converse(chat: Chat, incoming: Any, outgoing: Any) -> None:
     server: Server[Any] = Server(
         "toolcall-sandbox",
         version=metadata.version("toolcall-sandbox"),
-        instructions=chat.instructions,
+        instructions=session.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_subscriptions_listen=ListenHandler(bus),
@@ -51,4 +51,4 @@ async def converse(chat: Chat, incoming: Any, outgoing: Any) -> None:
     try:
         await server.run(incoming, outgoing, options)
     finally:
-        chat.close()
+        session.close()

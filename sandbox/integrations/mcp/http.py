@@ -27,8 +27,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from sandbox.calls import Json
 from sandbox.errors import InputError
-from sandbox.integrations.mcp.chat import Chat
 from sandbox.integrations.mcp.connection import converse
+from sandbox.integrations.mcp.served import ServedSession
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +50,7 @@ class Listener:
             raise InputError("the token must be one word of ASCII letters, digits and punctuation.")
 
 
-def serve_http(open_chat: Callable[[], Chat], listener: Listener, announce: Callable[[str], None]) -> None:
+def serve_http(open_session: Callable[[], ServedSession], listener: Listener, announce: Callable[[str], None]) -> None:
     """Serve until a signal arrives. `announce` is given the URL once clients can connect."""
     family = socket.AF_INET6 if ":" in listener.host else socket.AF_INET
     try:
@@ -61,7 +61,7 @@ def serve_http(open_chat: Callable[[], Chat], listener: Listener, announce: Call
         # The event loop does this only for sockets that it made. Without it, each call waits out a delayed ACK.
         bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = bound.getsockname()[1]
-        sessions = _Sessions(open_chat, listener, port)
+        sessions = _Sessions(open_session, listener, port)
 
         @asynccontextmanager
         async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -77,8 +77,8 @@ def serve_http(open_chat: Callable[[], Chat], listener: Listener, announce: Call
 class _Sessions:
     """The SDK's own manager does not say when a session ends, and never expires one that holds a stream open."""
 
-    def __init__(self, open_chat: Callable[[], Chat], listener: Listener, port: int) -> None:
-        self._open_chat, self._listener = open_chat, listener
+    def __init__(self, open_session: Callable[[], ServedSession], listener: Listener, port: int) -> None:
+        self._open_session, self._listener = open_session, listener
         self._live: dict[str, tuple[StreamableHTTPServerTransport, anyio.CancelScope]] = {}
         names = [_bracketed(name) for name in ("127.0.0.1", "localhost", "::1", listener.host, *listener.names)]
         hosts = [*names, *(f"{name}:*" for name in names)]
@@ -127,7 +127,7 @@ class _Sessions:
         return None
 
     async def _open(self, scope: Scope, receive: Receive, send: Send) -> None:
-        chat, key = self._open_chat(), secrets.token_hex(16)
+        session, key = self._open_session(), secrets.token_hex(16)
         transport = StreamableHTTPServerTransport(key)
         life = anyio.CancelScope(deadline=anyio.current_time() + self._listener.idle_seconds)
         self._live[key] = transport, life
@@ -137,7 +137,7 @@ class _Sessions:
                 task_status.started()
                 try:
                     with life:
-                        await converse(chat, *streams)
+                        await converse(session, *streams)
                 finally:
                     del self._live[key]
                     with anyio.CancelScope(shield=True):

@@ -9,8 +9,8 @@ from typing import TextIO
 import anyio
 from mcp.server.stdio import stdio_server
 
-from sandbox.integrations.mcp.chat import Chat
 from sandbox.integrations.mcp.connection import converse
+from sandbox.integrations.mcp.served import ServedSession
 
 
 def claim_stdout() -> TextIO:
@@ -24,20 +24,20 @@ def claim_stdout() -> TextIO:
     return wire
 
 
-def serve_stdio(chat: Chat, wire: TextIO) -> None:
+def serve_stdio(session: ServedSession, wire: TextIO) -> None:
     """Serve until the client leaves or a signal ends the process."""
     try:
-        asyncio.run(_serve(chat, wire))
+        asyncio.run(_serve(session, wire))
     except* BrokenPipeError:
         pass
 
 
-async def _serve(chat: Chat, wire: TextIO) -> None:
+async def _serve(session: ServedSession, wire: TextIO) -> None:
     loop = asyncio.get_running_loop()
 
     def leave(number: int) -> None:
         # A read of standard input cannot be cancelled, so there is no unwinding.
-        chat.close()
+        session.close()
         signal.raise_signal(number)
 
     def on_signal(number: int, frame: object) -> None:
@@ -49,4 +49,4 @@ async def _serve(chat: Chat, wire: TextIO) -> None:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), on_signal)
     async with stdio_server(stdout=anyio.wrap_file(wire)) as streams:
-        await converse(chat, *streams)
+        await converse(session, *streams)

@@ -10,7 +10,7 @@ from sandbox.checks.verdict import TurnVerdict
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
-from sandbox.integrations.mcp.chat import Chat
+from sandbox.integrations.mcp.served import ServedSession
 from sandbox.rollout import Rollout, Settings
 
 
@@ -26,7 +26,7 @@ def rewards(connect):
     async def play(agent, episodes, settings):
         reported = []
         for episode in episodes:
-            async with connect(Chat(Rollout(episode, settings), reported.append), mode="legacy") as client:
+            async with connect(ServedSession(Rollout(episode, settings), reported.append), mode="legacy") as client:
                 await agent(client, episode, settings)
         assert len(reported) == len(episodes)
         return {rollout.episode.id: rollout.score for rollout in reported}
@@ -78,7 +78,7 @@ def test_only_the_turns_that_need_parallel_calls_keep_gold_from_passing_bfcl(rew
 def test_a_right_and_a_wrong_agent_are_shown_the_same(connect, planting):
     async def seen(herb):
         reported = []
-        async with connect(Chat(Rollout(planting), reported.append)) as client:
+        async with connect(ServedSession(Rollout(planting), reported.append)) as client:
             calls = [("user-listen", {}), ("add_plant", {"name": "Basil"}), ("user-reply", {"text": "Done."})]
             calls += [("add_plant", {"name": herb}), *[("user-reply", {"text": "Done."})] * 2, ("user-listen", {})]
             shown = [await client.list_tools(), *[await client.call_tool(*call) for call in calls]]
@@ -99,7 +99,7 @@ def test_the_client_is_told_when_the_tools_change(connect, planting, agents, mod
         told.append(message)
 
     async def main():
-        async with connect(Chat(Rollout(planting), print), mode=mode, message_handler=note) as client:
+        async with connect(ServedSession(Rollout(planting), print), mode=mode, message_handler=note) as client:
             before = {tool.name for tool in (await client.list_tools()).tools}
             await client.call_tool("add_plant", {"name": "Basil"})
             assert not told
@@ -118,7 +118,7 @@ def test_the_client_is_told_when_the_tools_change(connect, planting, agents, mod
 
 def test_an_apps_bug_reaches_the_operator_and_not_the_agent(connect, planting, caplog):
     async def main():
-        async with connect(Chat(Rollout(planting), print), mode="legacy") as client:
+        async with connect(ServedSession(Rollout(planting), print), mode="legacy") as client:
             with pytest.raises(MCPError, match="no fault of yours") as caught:
                 await client.call_tool("add_plant", {"name": "Bug"})
             assert "private" not in caught.value.error.model_dump_json()
@@ -138,16 +138,16 @@ def test_an_apps_bug_reaches_the_operator_and_not_the_agent(connect, planting, c
     ],
 )
 def test_a_bad_call_is_an_error_that_the_model_can_read(planting, name, arguments, kind):
-    response = Chat(Rollout(planting), print).call(name, arguments)
+    response = ServedSession(Rollout(planting), print).respond(name, arguments)
     assert response.is_error
     assert json.loads(response.texts[0])["error"]["type"] == kind
 
 
 def test_running_out_of_calls_ends_the_conversation_and_is_reported_once(planting):
     reported = []
-    chat = Chat(Rollout(planting), reported.append)
-    responses = [chat.call("add_plant", {"name": "Basil"}) for _ in range(10)]
-    chat.close()
+    session = ServedSession(Rollout(planting), reported.append)
+    responses = [session.respond("add_plant", {"name": "Basil"}) for _ in range(10)]
+    session.close()
     assert json.loads(responses[8].texts[1]) == {"messages": [], "done": True}
     assert "conversation_over" in responses[9].texts[0]
     assert [failure.kind for rollout in reported for failure in rollout.verdict().failures] == ["budget"]
@@ -155,8 +155,8 @@ def test_running_out_of_calls_ends_the_conversation_and_is_reported_once(plantin
 
 def test_a_client_counts_once_it_has_listed_the_tools(planting):
     reported = []
-    probe, idler = Chat(Rollout(planting), reported.append), Chat(Rollout(planting), reported.append)
-    idler.tools()
+    probe, idler = ServedSession(Rollout(planting), reported.append), ServedSession(Rollout(planting), reported.append)
+    idler.listed()
     probe.close()
     idler.close()
     assert [rollout.passed for rollout in reported] == [False]
@@ -174,7 +174,7 @@ def test_the_users_tools_give_way_to_an_episodes_own():
         def check(self, trace, world):
             return TurnVerdict(())
 
-    chat = Chat(Rollout(Clashing(), referee=Lenient()), print)
-    chat.call("user-reply-", {"text": "Hello."})
-    assert [tool["name"] for tool in chat.tools()] == ["user-listen", "user-reply-", "user-reply"]
-    assert "user-reply-." in chat.instructions
+    session = ServedSession(Rollout(Clashing(), referee=Lenient()), print)
+    session.respond("user-reply-", {"text": "Hello."})
+    assert [tool["name"] for tool in session.listed()] == ["user-listen", "user-reply-", "user-reply"]
+    assert "user-reply-." in session.instructions

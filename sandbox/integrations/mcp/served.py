@@ -1,16 +1,14 @@
-"""A rollout as an MCP client meets it. MCP has no user, so hearing and answering the user are tools too."""
+"""A session as an MCP client meets it. MCP has no user, so hearing and answering the user are tools too."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from sandbox import limits
 from sandbox.calls import Json, Message, Result, failed
 from sandbox.formats import export_tools
 from sandbox.rollout import Rollout
+from sandbox.session.session import OVER, Session
 
-_OVER = failed("conversation_over", "The conversation is over, so nothing was done.")
-_NOTED = Result('{"note": "Nothing runs here. Make any other calls that the request needs, then reply to the user."}')
 _TEXT = {"text": {"type": "string", "description": "What to say to the user."}}
 
 
@@ -21,15 +19,14 @@ class Response(NamedTuple):
     is_error: bool = False
 
 
-class Chat:
+class ServedSession(Session):
     """One connection's world. `report` is given the rollout once: when it ends, or when the client leaves."""
 
     def __init__(self, rollout: Rollout, report: Callable[[Rollout], None]) -> None:
-        self._rollout, self._report = rollout, report
+        self._begin(rollout, "")
+        self._report = report
         taken = {name for turn in range(len(rollout.turns)) for name in rollout.offered(turn).by_name}
         self._listen, self._reply = _unused("user-listen", taken), _unused("user-reply", taken)
-        self._heard: Sequence[Message] = rollout.opening()
-        self._noted: list[Json] = []
         self._begun = self._reported = False
 
     @property
@@ -44,7 +41,7 @@ class Chat:
         """The apps' tools now on offer, in OpenAI's shape."""
         return self._rollout.tools.schemas
 
-    def tools(self) -> list[dict[str, Json]]:
+    def listed(self) -> list[dict[str, Json]]:
         """Return every tool in MCP's shape. They carry no hints, which an agent in the env would not have."""
         self._begun = True
         listen = "Hear the user's latest messages. Call this first. It changes nothing."
@@ -59,27 +56,24 @@ class Chat:
         tools = export_tools([*own, *self.offered], "mcp")
         return [{key: value for key, value in tool.items() if key != "annotations"} for tool in tools]
 
-    def call(self, name: str, arguments: Mapping[str, Json]) -> Response:
+    def respond(self, name: str, arguments: Mapping[str, Json]) -> Response:
         self._begun = True
         if name == self._listen:
-            return Response([self._news(self._heard)])
-        if self._rollout.done:
-            return _shown(_OVER)
+            return Response([self._news()])
+        if self.done:
+            return _shown(OVER)
         if name == self._reply:
             if arguments.keys() != {"text"} or not isinstance(arguments["text"], str):
                 return _shown(failed("invalid_arguments", f"{name} takes one argument, `text`, which is a string."))
-            return Response([self._news(self._step(self._noted or arguments["text"]))])
-        call = {"name": name, "arguments": dict(arguments)}
-        if not self._rollout.turn.executed and len(self._noted) < limits.ACTION_CALLS:
-            # A matched turn is graded on one action, and MCP sends calls one by one.
-            self._noted.append(call)
-            return _shown(_NOTED)
-        messages = self._step([*self._noted, call] if self._noted else call)
-        results = self._rollout.trace.steps[-1].shown
-        texts = [result.content for result in results]
-        if self._rollout.done or messages[len(results) :]:
-            texts.append(self._news(messages[len(results) :]))
-        return Response(texts, any(result.error for result in results))
+            steps = len(self._rollout.trace.steps)
+            self.reply(arguments["text"])
+            # Calls that were written in the text have results, and the user has heard nothing.
+            shown = self._rollout.trace.steps[steps].shown
+            return Response([self._news(self.messages[-len(shown) :] if shown and not self.done else None)])
+        turn = self._rollout.trace.turn
+        [result] = self._run([{"name": name, "arguments": dict(arguments)}])
+        moved_on = self.done or self._rollout.trace.turn != turn
+        return Response([result.content, self._news()] if moved_on else [result.content], result.error is not None)
 
     def close(self) -> None:
         """Report the rollout as it stands, unless the client never so much as listed the tools."""
@@ -89,20 +83,15 @@ class Chat:
             self._reported = True
             self._report(self._rollout)
 
-    def _step(self, action: object) -> Sequence[Message]:
-        self._noted = []
-        messages = self._rollout.step(action)
-        if self._rollout.done:
-            self._heard = ()
+    def _step(self, action: object) -> None:
+        super()._step(action)
+        if self.done:
             self.close()
-        elif any(message["role"] != "tool" for message in messages):
-            self._heard = messages
-        return messages
 
-    def _news(self, messages: Sequence[Message]) -> str:
-        rollout = self._rollout
-        restart = {"new_conversation": True} if rollout.fresh and rollout.trace.turn else {}
-        return json.dumps({"messages": list(messages), **restart, "done": rollout.done}, ensure_ascii=False)
+    def _news(self, results: Sequence[Message] | None = None) -> str:
+        self.listen()
+        restart = {"new_conversation": True} if self.new_conversation and self._rollout.trace.turn else {}
+        return json.dumps({"messages": results or self._heard(), **restart, "done": self.done}, ensure_ascii=False)
 
 
 def _shown(result: Result) -> Response:
