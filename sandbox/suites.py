@@ -21,6 +21,7 @@ from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document, read_documents
 from sandbox.reading.values import finite
+from sandbox.recorded import RecordedEpisode, is_recorded
 from sandbox.world.app import App
 
 Episodes = str | Path | Episode | Mapping[str, Any] | Iterable[Episode | Mapping[str, Any]]
@@ -131,9 +132,10 @@ def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episo
 
 
 def _episodes(documents: Iterable[Document], apps: Sequence[type[App]], suite: str) -> list[Episode]:
-    episodes: dict[str, ScriptedEpisode] = {}
+    episodes: dict[str, ScriptedEpisode | RecordedEpisode] = {}
     for document in (twin for each in documents for twin in with_twins(each)):
-        episode = ScriptedEpisode(document, apps, suite)
+        recorded = is_recorded(document.data)
+        episode = RecordedEpisode(document, suite) if recorded else ScriptedEpisode(document, apps, suite)
         if (first := episodes.setdefault(episode.id, episode)) is not episode:
             raise InputError(f'{document.where("id")}: the id "{episode.id}" is also at {first.document.where("id")}.')
     return list(episodes.values())

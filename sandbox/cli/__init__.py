@@ -19,6 +19,7 @@ COMMANDS = (
     "report",
     "audit",
     "generate",
+    "import",
     "play",
     "serve",
     "tools",
@@ -38,7 +39,7 @@ def _app(arguments: Sequence[str]) -> App:
     )
     # Only the command that was asked for is imported.
     for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        module = name.replace("-", "_")
+        module = "import_chats" if name == "import" else name.replace("-", "_")
         app.command(getattr(import_module(f"sandbox.cli.{module}"), module), name=name, sort_key=COMMANDS.index(name))
     return app
 

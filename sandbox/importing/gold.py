@@ -30,7 +30,7 @@ class Recording:
 
 
 @dataclass
-class _Results:
+class Results:
     """The results of one conversation so far, which later values may refer to."""
 
     said: str = ""
@@ -95,7 +95,7 @@ def _proved(recording: Recording, source: ScriptedEpisode, path: Path) -> Record
 
 def _recorded(rollout: Rollout, episode: ScriptedEpisode, path: Path, *, rules: bool) -> Recording:
     source, played = episode.document.data, rollout.trace.steps[-1].turn + 1
-    results, turns, notes = _Results(), [], list[str]()
+    results, turns, notes = Results(), [], list[str]()
     for index, scene in enumerate(episode.script.scenes[:played]):
         results.said = scene.said
         if scene.spec.new_conversation:
@@ -106,7 +106,7 @@ def _recorded(rollout: Rollout, episode: ScriptedEpisode, path: Path, *, rules: 
         notes += (f"Turn {index + 1}: left out {each}." for each in left_out)
     data = {key: value for key, value in source.items() if key != "turns"} | {"id": f"{episode.id}-played"}
     if "world" in data:
-        data["world"] = _moved(data["world"], episode.document.path.parent, path.parent)
+        data["world"] = moved(data["world"], episode.document.path.parent, path.parent)
     if unplayed := episode.spec.turns[played:]:
         notes.append(f"Only {played} of {len(episode.spec.turns)} turns were played.")
         if late := [name for turn in unplayed for name in turn.offer]:
@@ -115,7 +115,7 @@ def _recorded(rollout: Rollout, episode: ScriptedEpisode, path: Path, *, rules: 
 
 
 def _turn(
-    source: dict[str, Json], expected: Expected, steps: Sequence[Step], results: _Results, *, rules: bool
+    source: dict[str, Json], expected: Expected, steps: Sequence[Step], results: Results, *, rules: bool
 ) -> tuple[dict[str, Json], list[str]]:
     turn = {key: source[key] for key in (*_SETTING, *_RULES * rules) if key in source}
     made = [pair for step in steps for pair in zip(step.calls, step.results, strict=True)]
@@ -150,7 +150,7 @@ def _turn(
     return turn | ({"reply": reply} if reply and "${" not in reply else {}), left_out
 
 
-def _argument(call: Call, name: str, expected: Expected, results: _Results, slots: dict[str, Json]) -> Json:
+def _argument(call: Call, name: str, expected: Expected, results: Results, slots: dict[str, Json]) -> Json:
     value = call.arguments[name]
     for slot in expected.slots:
         if value == slot.value:
@@ -164,12 +164,12 @@ def _argument(call: Call, name: str, expected: Expected, results: _Results, slot
     return results.linked(value, name)
 
 
-def _moved(world: Json, old: Path, new: Path, depth: int = 0) -> Json:
+def moved(world: Json, old: Path, new: Path, depth: int = 0) -> Json:
     """Return a world whose fixtures and data files are found from another folder."""
     if isinstance(world, dict):
-        return {key: _moved(part, old, new, depth + 1) for key, part in world.items()}
+        return {key: moved(part, old, new, depth + 1) for key, part in world.items()}
     if isinstance(world, list):
-        return [part if depth and isinstance(part, dict) else _moved(part, old, new, depth) for part in world]
+        return [part if depth and isinstance(part, dict) else moved(part, old, new, depth) for part in world]
     if isinstance(world, str) and len(world) < 250 and "\0" not in world:
         endings = ("",) if depth else ("", "/fixture.yaml", *SUFFIXES)
         if any((old / f"{world}{ending}").is_file() for ending in endings):
