@@ -14,23 +14,24 @@ from sandbox.world.row import Row, RowType, describe
 from sandbox.world.store import Change, DataError, Shape, Store
 
 R = TypeVar("R", bound=Row)
+_Key = str | int
 _ABSENT: Any = object()
 
 
 class _Rows(Store, Generic[R]):
     """The state behind `Table` and `Single`."""
 
-    def __init__(self, rows: RowType, base: dict[str, R]) -> None:
+    def __init__(self, rows: RowType, base: dict[_Key, R]) -> None:
         self._type = rows
         self._base = base
-        self._indexes: dict[str, dict[Hashable, list[str]]] = {}
-        self._overlay: dict[str, R | None] = {}
+        self._indexes: dict[str, dict[Hashable, list[_Key]]] = {}
+        self._overlay: dict[_Key, R | None] = {}
         self._shared = True
         self._issued = len(base)
-        self._recent: dict[str, None] = {}
-        self._undo: dict[str, R | None] = {}
+        self._recent: dict[_Key, None] = {}
+        self._undo: dict[_Key, R | None] = {}
 
-    _arrived: Mapping[str, R | None] = {}
+    _arrived: Mapping[_Key, R | None] = {}
     """Rows as events or a world's last layer left them. A diff starts from them: they are not the agent's."""
 
     @property
@@ -94,7 +95,7 @@ class _Rows(Store, Generic[R]):
             if row := self._overlay[key] or (self._base.get(key) if old is _ABSENT else old):
                 yield vars(row)
 
-    def arrive(self, key: str, fields: Mapping[str, Any] | None) -> None:
+    def arrive(self, key: _Key, fields: Mapping[str, Any] | None) -> None:
         """Add, change or remove a row as an event does. A row that the agent has removed stays removed."""
         kind, start, now = self._type, self._start(key), self._get(key)
 
@@ -106,10 +107,10 @@ class _Rows(Store, Generic[R]):
         self._arrived = {**self._arrived, key: changed(start or now)}
         self._overlay = {**self._overlay, key: None if start and not now else changed(now)}
 
-    def _start(self, key: str) -> R | None:
+    def _start(self, key: _Key) -> R | None:
         return self._arrived[key] if key in self._arrived else self._base.get(key)
 
-    def _changes(self, keys: Iterable[str]) -> list[Change]:
+    def _changes(self, keys: Iterable[_Key]) -> list[Change]:
         pairs = ((key, self._start(key), self._overlay[key]) for key in keys)
         shape = self._type.shape
         return [Change(shape, key, vars(old) if old else None, vars(new) if new else None) for key, old, new in pairs]
@@ -122,17 +123,17 @@ class _Rows(Store, Generic[R]):
             return old.__dict__ != after
         return any(value != after[field] and field not in uncounted for field, value in old.__dict__.items())
 
-    def _get(self, key: str) -> R | None:
+    def _get(self, key: _Key) -> R | None:
         row = self._overlay.get(key, _ABSENT)
         return self._base.get(key) if row is _ABSENT else row
 
-    def _put(self, key: str, row: R | None) -> None:
+    def _put(self, key: _Key, row: R | None) -> None:
         self.touch()
         if key not in self._undo:
             self._undo[key] = self._overlay.get(key, _ABSENT)
         self._overlay[key] = row
 
-    def _update(self, key: str, fields: dict[str, Any]) -> R:
+    def _update(self, key: _Key, fields: dict[str, Any]) -> R:
         old = self._get(key)
         if old is None:
             raise KeyError(key)
@@ -165,7 +166,7 @@ class Table(_Rows[R]):
     @classmethod
     def _of(cls, rows: RowType, data: Iterable[Json], start: int = 0) -> Self:
         name = rows.shape.name
-        base: dict[str, R] = {}
+        base: dict[_Key, R] = {}
         for index, fields in enumerate(data, start):
             if rows.shape.kind and isinstance(fields, dict) and rows.key not in fields:
                 fields = {rows.key: _id(rows, index + 1), **fields}
@@ -185,9 +186,9 @@ class Table(_Rows[R]):
         return twin
 
     def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and self._get(key) is not None
+        return isinstance(key, str | int) and self._get(key) is not None
 
-    def __getitem__(self, key: str) -> R:
+    def __getitem__(self, key: _Key) -> R:
         row = self._get(key)
         if row is None:
             raise KeyError(key)
@@ -202,22 +203,22 @@ class Table(_Rows[R]):
     def __len__(self) -> int:
         return len(self._base) + sum((row is not None) - (key in self._base) for key, row in self._overlay.items())
 
-    def get(self, key: str) -> R | None:
+    def get(self, key: _Key) -> R | None:
         """Return the row with this id, if there is one."""
         return self._get(key)
 
-    def require(self, key: str) -> R:
+    def require(self, key: _Key) -> R:
         """Return the row with an id that the agent gave, or refuse the call."""
         row = self._get(key)
         if row is None:
-            raise ToolError(f'There is no {self._type.noun} with {self._type.key} "{key[:200]}".')
+            raise ToolError(f'There is no {self._type.noun} with {self._type.key} "{str(key)[:200]}".')
         return row
 
     def where(self, **equal: Hashable) -> list[R]:
         """Return the rows whose fields equal these values. The first field is indexed, so name the rarest first."""
         field, value = next(iter(equal.items()))
         if field not in self._indexes:
-            index: dict[Hashable, list[str]] = {}
+            index: dict[Hashable, list[_Key]] = {}
             for key, row in self._base.items():
                 index.setdefault(row.__dict__[field], []).append(key)
             self._indexes[field] = index
@@ -241,11 +242,11 @@ class Table(_Rows[R]):
         self._put(key, row)
         return row
 
-    def update(self, key: str, /, **fields: Any) -> R:
+    def update(self, key: _Key, /, **fields: Any) -> R:
         """Change some fields of a row and return it."""
         return self._update(key, fields)
 
-    def remove(self, key: str) -> R:
+    def remove(self, key: _Key) -> R:
         """Delete a row and return it."""
         row = self[key]
         if row.append_only:
@@ -284,8 +285,8 @@ def csv_rows(rows: RowType, source: Json, folder: Path) -> Sheet:
     return replace(sheet, rows=filled)
 
 
-def _id(rows: RowType, number: int) -> str:
-    return f"{rows.noun.replace(' ', '_')}_{number}"
+def _id(rows: RowType, number: int) -> Any:
+    return number if rows.numbered else f"{rows.noun.replace(' ', '_')}_{number}"
 
 
 def _row_type(name: str, parameters: tuple[Any, ...]) -> RowType:
