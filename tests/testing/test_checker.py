@@ -223,3 +223,40 @@ def test_built_in_apps_pass(name, calls):
 @pytest.mark.parametrize("calls", [3, pytest.param(200, marks=pytest.mark.soak)])
 def test_apps_that_no_fixture_fills_pass_on_a_fake_world(name, calls):
     check_app(name, world=fake_world([name], size=1), calls=calls)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause", "calls"),
+    [
+        (
+            "return turn.calls[0].name and None",
+            "A turn with no calls is followed by the rule care, which raises IndexError",
+            0,
+        ),
+        (
+            "return next((each.result['nothing'] for each in turn.calls if each.name == 'add_plant'), None)",
+            "KeyError",
+            1,
+        ),
+        ("return bool(turn.calls)", "returns False", 0),
+    ],
+)
+def test_a_rule_that_fails_is_found_once(garden, body, cause, calls):
+    member = f'@rule\n    def care(self, turn):\n        """Take care."""\n        {body}'
+    (report,) = check_source(garden(top="from sandbox import rule", member=member), None, 0, 10)
+    (finding,) = report.findings
+    assert finding.kind == "rule" and cause in finding.message and len(finding.calls) == calls
+
+
+def test_a_rule_with_no_docstring_is_reported(garden, command):
+    status, _, error = command(
+        "check-api", garden(top="from sandbox import rule", member="@rule\n    def care(self, turn): pass")
+    )
+    assert status and "care needs a docstring" in error
+
+
+@pytest.mark.parametrize("body", ["while True: pass", "while True: time.sleep(1)", "threading.Event().wait()"])
+def test_a_tool_that_never_returns_is_stopped(garden, body):
+    (report,) = check_source(garden(body, top="import threading, time"), None, 0, 10, timeout=0.3)
+    (finding,) = report.findings
+    assert (finding.kind, finding.tool) == ("timeout", "inspect_plant") and finding.where.startswith("garden.py:")
