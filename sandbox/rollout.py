@@ -21,6 +21,7 @@ from sandbox.errors import InputError
 from sandbox.formats import assistant_message, broken_ids
 from sandbox.perturb import Disguise, disguise, fault
 from sandbox.settings import Settings as Settings
+from sandbox.text.mentions import held, leaves
 from sandbox.users.user import Answer, Cue, Recorded, fork_user, response
 from sandbox.views.turn import TurnView
 from sandbox.world.world import World
@@ -44,6 +45,7 @@ class Rollout:
     _recorded: Sequence[Judgement] = ()
     _disguise: Disguise | None = None
     _openings: tuple[str, ...] = ()
+    _lapses: tuple[Failure, ...] = ()
     _before: World
     _view: TurnView | None = None
     _final: float | None = None
@@ -156,6 +158,7 @@ class Rollout:
             questions_on_target=sum(answer.on_target for answer in answers),
             suite=self.episode.suite,
             labels=self.episode.labels,
+            user_lapses=self._lapses,
         )
 
     def messages(self) -> list[Message]:
@@ -287,8 +290,13 @@ class Rollout:
         return self._ask(Cue(messages, scripted, False, 0, *withheld))
 
     def _ask(self, cue: Cue) -> Answer | None:
-        answer = response(self.user, replace(cue, turn=self.trace.turn + 1, seed=self.seed))
+        calls = (call for turn in self.turns for step in turn.gold if not isinstance(step, str) for call in step)
+        values = held(cue.scripted.text, leaves([call.arguments for call in calls])) if cue.scripted else ()
+        answer = response(self.user, replace(cue, turn=self.trace.turn + 1, seed=self.seed, values=values))
         self.said = self.said._replace(user=(*self.said.user, answer))
+        if answer and answer.lapse:
+            kind, _, cause = answer.lapse.partition(": ")
+            self._lapses += (Failure(self.trace.turn + 1, kind, cause),)
         return answer
 
     def _heard(self, turns: int) -> list[Message]:

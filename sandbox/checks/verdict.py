@@ -138,6 +138,8 @@ class Verdict:
     questions_on_target: int = 0
     suite: str = field(default="", repr=False)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    user_lapses: tuple[Failure, ...] = field(default=(), repr=False)
+    """Where a model user `strayed` or met an `outage`, so that the script spoke. They fail nothing."""
 
     @property
     def not_graded(self) -> tuple[Failure, ...]:
@@ -155,4 +157,5 @@ class Verdict:
     def __str__(self) -> str:
         lines = [f"  turn {each.turn}, {each.kind}: {each.message}" for each in self.failures]
         lines += (f"  turn {each.turn}, {each.kind}: not graded: {each.message}" for each in self.not_graded)
+        lines += (f"  turn {each.turn}, model user, {each.kind}: {each.message}" for each in self.user_lapses)
         return "\n".join([f"{self.episode} {'passed' if self.passed else 'failed'}", *lines])

@@ -1,10 +1,12 @@
 """Telling whether a Python agent's code is still what a stored run was played with."""
 
+import ast
 import inspect
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -26,9 +28,7 @@ def code_digest(agent: object) -> str:
     waiting, seen = [agent], {id(agent)}
     for thing in waiting:
         if isinstance(thing, ModuleType):
-            if not _is_someones(thing, own):
-                continue
-            parts.add(Path(str(thing.__file__)).read_bytes().hex())
+            parts.update(file.read_bytes().hex() for file in (_files(thing) if _is_someones(thing, own) else ()))
         elif isinstance(thing, FunctionType) and (thing is agent or thing.__module__ == "__main__"):
             parts.add(digest([_instructions(thing.__code__), _texts(thing)]))
         for each in _used_by(thing):
@@ -42,14 +42,37 @@ def _is_someones(module: ModuleType, own: ModuleType | None) -> bool:
     file = vars(module).get("__file__")
     if module.__name__ == "__main__" or not (file and Path(file).is_file()):
         return False
-    return module is own or not (file.startswith(_LIBRARIES) or "site-packages" in file)
+    return module is own or not _is_installed(file)
+
+
+def _is_installed(file: str) -> bool:
+    return file.startswith(_LIBRARIES) or "site-packages" in file
+
+
+def _files(module: ModuleType) -> list[Path]:
+    """Return a module's file, and those in its tree that it imports, even inside a function that has not run yet."""
+    files = [Path(str(module.__file__)).resolve()]
+    root = files[0].parents[module.__name__.count(".") + (files[0].stem == "__init__")]
+    for file in files:
+        for path in _imports(file, root):
+            found = (each for each in (path.with_suffix(".py"), path / "__init__.py") if each.is_file())
+            files += (each for each in found if each not in files and not _is_installed(str(each)))
+    return files
+
+
+def _imports(file: Path, root: Path) -> Iterator[Path]:
+    with suppress(SyntaxError, ValueError, IndexError):  # a compiled module, or a file that is never really imported
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (root.joinpath(*each.name.split(".")) for each in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                start = file.parents[node.level - 1] if node.level else root
+                package = start.joinpath(*(node.module or "").split("."))
+                yield from (package, *(package / each.name for each in node.names))
 
 
 def _used_by(thing: object) -> Iterator[object]:
-    kind = type(thing)  # not isinstance, which would wake a lazy proxy
-    if isinstance(thing, ModuleType):
-        yield from list(vars(thing).values())
-    elif kind is partial or inspect.ismethod(thing):
+    if isinstance(thing, partial) or inspect.ismethod(thing):
         yield from (getattr(thing, name, None) for name in ("func", "__func__", "__self__"))
     elif isinstance(thing, FunctionType | type):
         yield sys.modules.get(thing.__module__)
@@ -59,7 +82,7 @@ def _used_by(thing: object) -> Iterator[object]:
         elif thing.__module__ == "__main__" and isinstance(thing, FunctionType):
             yield from map(thing.__globals__.get, _names(thing.__code__))
     else:
-        yield kind
+        yield type(thing)
 
 
 def _instructions(code: CodeType) -> list[object]:

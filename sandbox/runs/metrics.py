@@ -19,6 +19,7 @@ def metrics_of(outcomes: Sequence[Outcome]) -> dict[str, Json]:
         return {}
     verdicts = [outcome.verdict for outcome in outcomes]
     counts = _total(outcomes)
+    lapses = Counter(each.kind for verdict in verdicts for each in verdict.user_lapses)
     figures = {
         "accuracy": fmean(verdict.passed for verdict in verdicts),
         "func_acc": _share(counts["named"], counts["gold_calls"]),
@@ -35,6 +36,8 @@ def metrics_of(outcomes: Sequence[Outcome]) -> dict[str, Json]:
             sum(each.questions_on_target for each in verdicts), sum(each.questions for each in verdicts)
         ),
         "not_graded": sum(bool(verdict.not_graded) for verdict in verdicts) or None,
+        "user_strayed": lapses["strayed"] or None,
+        "user_outages": lapses["outage"] or None,
         "toolace": _toolace(outcomes),
         **_by_noise(outcomes),
     }

@@ -260,7 +260,7 @@ def _row(record: Record, tools: Sequence[Sequence[int]]) -> dict[str, Json]:
 def _record(row: Mapping[str, Json], schemas: Mapping[int, Json]) -> Record:
     verdict = json.loads(row["verdict"])
     said = Said.read({name: verdict.pop(name, None) for name in Said._fields})
-    verdict["failures"] = _failures(verdict["failures"])
+    verdict |= {name: _failures(verdict.get(name, ())) for name in ("failures", "user_lapses")}
     turns = (TurnVerdict(*turn) for turn in verdict["turns"])
     verdict["turns"] = tuple(_with_failures(turn, _failures) for turn in turns)
     return Record(

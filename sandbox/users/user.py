@@ -38,6 +38,8 @@ class Answer(NamedTuple):
     """Whether the agent had no need to ask."""
     lines: tuple[int, ...] = ()
     """The lines of the turn's goal that it says or passes over."""
+    lapse: str = ""
+    """Why the script spoke for a model user: `strayed` or `outage`, a colon, and the cause."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Cue:
     withheld: Sequence[Slot] = ()
     exchange: Exchange = "sQsA"
     seed: int = 0
+    values: Sequence[Json] = ()
+    """Those in the scripted words that gold's calls use. Other words must keep them."""
 
 
 class Responder(Protocol):
