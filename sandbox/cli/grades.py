@@ -55,6 +55,10 @@ def show_grades(
     if ungraded := [each for outcome in outcomes for each in outcome.verdict.not_graded]:
         first = f"{ungraded[0].kind}: {ungraded[0].message}"
         say(f"Checks that were not graded, and so fail nothing: {len(ungraded)}. The first was {first}")
+    if lapses := [each for outcome in outcomes for each in outcome.verdict.user_lapses]:
+        say(
+            f"Times that the script spoke for the model user: {len(lapses)}. First, {lapses[0].kind}: {lapses[0].message}"
+        )
     if not found:
         say(f"Data version {data}")
     under = f", under {rules} rules, on data version {data}" if found else ""
@@ -105,6 +109,7 @@ def _episode(outcome: Outcome) -> dict[str, Json]:
         "noise": outcome.noise,
         "failures": failures,
         **({"not_graded": [each._asdict() for each in verdict.not_graded]} if verdict.not_graded else {}),
+        **({"user_lapses": [each._asdict() for each in verdict.user_lapses]} if verdict.user_lapses else {}),
         **({"costs": verdict.costs} if verdict.costs else {}),
         **(asked if verdict.questions else {}),
     }

@@ -4,6 +4,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
+from cyclopts import Parameter
+
 from sandbox.calls import Json
 from sandbox.cli.grades import show_grades
 from sandbox.cli.options import EnvFlags, EpisodesArgument, JsonFlag, Positive, Scale, Selection
@@ -13,6 +15,9 @@ from sandbox.models.model import KEY_VARIABLE
 from sandbox.runs.data_version import data_version
 from sandbox.runs.plan import Plan, carry_out, run_figures, with_seconds
 from sandbox.runs.run import AgentChoice, check_target, request_of, shortfall, tool_patience, usual_concurrency
+from sandbox.runs.supporting import SupportingModels
+
+_NO_MODELS = SupportingModels()
 
 
 def run(
@@ -39,6 +44,7 @@ def run(
     as_json: JsonFlag = False,
     selection: Selection = Selection(),
     env: EnvFlags = EnvFlags(),
+    supporting: Annotated[SupportingModels, Parameter(name="*", group="Judge and user")] = _NO_MODELS,
     scale: Scale = Scale(),
 ) -> int:
     """Run a model or a Python agent, and grade it.
@@ -66,8 +72,8 @@ def run(
     choice = AgentChoice(agent, model, base_url, api, request, api_key_env, drop_reasoning, system, timeout, retries)
     chosen, patience = choice.agent(selection.mode), tool_patience(tool_timeout, timeout)
     check_target(fail_under)
-    levels = env.each_level()
     found = selection.load(episodes)
+    levels = [supporting.added_to(level, chosen, found[0].suite) for level in env.each_level()]
     data = data_version(found, selection.plugin, selection.options)
     plan = Plan(found, chosen, levels, env.seed, trials, selection.mode, selection.snapshots, data)
     try:

@@ -146,7 +146,7 @@ class Exchange:
     def _adapted(self, refusal: Refusal) -> bool:
         """Reword the request if the server objects to something that the caller did not ask for."""
         fields = self._fields
-        if "max_tokens" in fields and "max_completion_tokens" in refusal.words and "support" in refusal.words.lower():
+        if "max_tokens" in fields and "max_completion_tokens" in refusal.words:
             self._fields = {"max_completion_tokens": fields["max_tokens"], **_without(fields, ["max_tokens"])}
             return True
         if unwanted := refusal.naming(fields.keys() - self._server.model.request.keys() - {"max_completion_tokens"}):

@@ -18,9 +18,10 @@ _OVERFLOW = re.compile(
 )
 _BROKEN_CALL = re.compile(
     r"tool_use_failed|output_parse_failed|failed_generation|malformed[ _](function|tool)[ _]call"
-    r"|(error parsing|(failed|unable) to parse|could not parse) (the )?(tool|function)[ _-]?call"
-    r"|(tool|function)[ _]call (validation|parsing) failed|failed to parse input at pos"
-    r"|model (produced|generated) (an? )?(output that does not match|invalid (tool|function|sequence))",
+    r"|(error parsing|(failed|unable) to (parse|generate)|could not parse) (\w+ ){0,2}(tool|function)[ _-]?call"
+    r"|(tool|function)[ _]call (validation|parsing) failed|failed to (call a function|parse input at pos)"
+    r"|model (produced|generated|returned) (an? )?(output that does not match|invalid|malformed|tool call)"
+    r"|invalid[ _]tool[ _]generation|unexpected tokens remaining in message header",
     re.IGNORECASE,
 )
 _RATE_LIMIT = re.compile(r"rate[ _]limit|(requests|tokens) per min|too many requests", re.IGNORECASE)

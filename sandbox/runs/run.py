@@ -19,6 +19,7 @@ from sandbox.runs.endpoint import Endpoint
 from sandbox.runs.plan import Plan, Run, carry_out
 from sandbox.runs.player import TOOL_TIMEOUT
 from sandbox.runs.processes import Processes
+from sandbox.runs.supporting import SupportingModels
 from sandbox.settings import Reward, Settings
 from sandbox.suites import Episodes, find_episodes
 from sandbox.users.user import AnyUser
@@ -66,6 +67,12 @@ def run(
     stop_on_failure: bool = False,
     checks: Iterable[Check | Function] = (),
     user: AnyUser | str | None = None,
+    judge_model: str | None = None,
+    judge_url: str | None = None,
+    judge_key_env: str | None = None,
+    user_model: str | None = None,
+    user_url: str | None = None,
+    user_key_env: str | None = None,
     seed: int = 0,
 ) -> Run:
     """Run an agent or a model, and return `.total`, `.passed`, `.metrics` and `.verdicts`.
@@ -88,7 +95,6 @@ def run(
     check_target(fail_under)
     named = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else list(dict.fromkeys(noise))
     settings = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, checks, user)
-    levels = [replace(settings, noise=level) for level in named or ["clean"]]
     apps, options = tuple(apps), Options(Path(data) if data else None, mode)
     found = find_episodes(episodes, apps, options, snapshots=snapshots)
     if not isinstance(found, Endless):
@@ -97,6 +103,9 @@ def run(
         found = found.first(min(limit, len(found)))
     elif len(found) == Endless.length:
         raise InputError("this suite has no end. Give a limit.")
+    supporting = SupportingModels(judge_model, judge_url, judge_key_env, user_model, user_url, user_key_env)
+    settings = supporting.added_to(settings, chosen, found[0].suite)
+    levels = [replace(settings, noise=level) for level in named or ["clean"]]
     plan = Plan(found, chosen, levels, seed, trials, mode, snapshots, data_version(found, apps, options))
     path, lanes = Path(out) if out else None, concurrency or usual_concurrency(chosen)
     records = carry_out(plan, path, lanes, Processes(workers), tool_timeout=patience)

@@ -178,6 +178,20 @@ def test_an_overflow_is_known_in_each_providers_words(words):
     assert Refusal(400, json.dumps({"error": {"message": words}}), {}).kind == "context_overflow"
 
 
+@pytest.mark.parametrize(
+    ("words", "kind"),
+    [
+        ("Model produced invalid sequence as part of ToolUse.", "broken_call"),
+        ("Failed to generate a valid tool call", "broken_call"),
+        ("Your request resulted in an invalid tool generation.", "broken_call"),
+        ("Invalid schema for function 'add_mark'.", "rejected"),
+        ("An assistant message with 'tool_calls' must be followed by tool messages.", "rejected"),
+    ],
+)
+def test_a_complaint_about_the_request_is_not_put_down_to_the_model(words, kind):
+    assert Refusal(400, json.dumps({"error": {"message": words}}), {}).kind == kind
+
+
 def test_max_tokens_takes_its_newer_name_where_the_server_wants_that(endpoint, folder):
     words = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
     endpoint.behaviour = lambda request: (
