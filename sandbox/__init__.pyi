@@ -4,6 +4,8 @@ from . import testing as testing
 from .calls import Call as Call
 from .calls import Reply as Reply
 from .checks.check import check as check
+from .checks.judge import judge as judge
+from .checks.judge import truth_judge as truth_judge
 from .checks.verdict import Failure as Failure
 from .checks.verdict import Verdict as Verdict
 from .checks.verdict import failure as failure
@@ -21,6 +23,7 @@ from .runs.own_loop import own_loop as own_loop
 from .runs.run import run as run
 from .session import Session as Session
 from .suites import load as load
+from .users.model_user import ModelUser as ModelUser
 from .users.user import Answer as Answer
 from .users.user import Cue as Cue
 from .users.user import Slot as Slot

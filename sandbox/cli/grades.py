@@ -56,9 +56,8 @@ def show_grades(
         first = f"{ungraded[0].kind}: {ungraded[0].message}"
         say(f"Checks that were not graded, and so fail nothing: {len(ungraded)}. The first was {first}")
     if lapses := [each for outcome in outcomes for each in outcome.verdict.user_lapses]:
-        say(
-            f"Times that the script spoke for the model user: {len(lapses)}. First, {lapses[0].kind}: {lapses[0].message}"
-        )
+        first = f"{lapses[0].kind}: {lapses[0].message}"
+        say(f"Times that the script spoke for the model user: {len(lapses)}. The first was {first}")
     if not found:
         say(f"Data version {data}")
     under = f", under {rules} rules, on data version {data}" if found else ""
