@@ -261,8 +261,8 @@ def make(
     Args:
         episodes: A suite's name, a file or folder, or episodes from `load`, which many envs can share.
         apps: Apps that are not installed: App classes, plain classes to host, or plugin files.
-        reward: `outcome` pays 1 at the end of a pass; `progress` pays as turns are done. Or give a function of the
-            final verdict.
+        reward: `outcome` pays 1 at the end of a pass; `progress` pays as turns are done; `shaped` also counts
+            near misses, waste and harm. Or give a function of the final verdict.
         rules: For a public benchmark, its `official` rules or `strict` ones.
         noise: On tool and parameter names: `clean`, `slight`, `medium`, `heavy` or `union`.
         faults: The chance that a step meets a time-out or rate limit.

@@ -11,6 +11,7 @@ from sandbox.calls import Call, Json, Message, Reply, Result, failed
 from sandbox.checks.check import Check
 from sandbox.checks.gold_referee import GoldReferee
 from sandbox.checks.referee import Referee, RefereedEpisode
+from sandbox.checks.rewards import Tally
 from sandbox.checks.running import Judgement, run_checks
 from sandbox.checks.verdict import Failure, Step, Trace, TurnVerdict, Verdict
 from sandbox.conversation import Said, conversation_record
@@ -49,9 +50,9 @@ class Rollout:
     _before: World
     _view: TurnView | None = None
     _final: float | None = None
-    _ids = _held = 0
-    _earned = _partial = 0.0
-    _failed = _lapsed = False
+    _ids = 0
+    _partial = 0.0
+    _tally = Tally()
 
     def __init__(
         self,
@@ -87,17 +88,19 @@ class Rollout:
 
     @property
     def passed(self) -> bool:
-        return self.done and not self._failed and len(self._verdicts) == len(self.turns)
+        return self.done and not self._tally.failed and len(self._verdicts) == len(self.turns)
 
     @property
     def progress(self) -> float:
         """A score that ends at 1 only on a pass."""
-        return (self._earned + self._partial) / len(self.turns)
+        return (self._tally.progress.earned + self._partial) / len(self.turns)
 
     @property
     def score(self) -> float:
         """The reward so far."""
         reward = self.settings.reward
+        if reward == "shaped":
+            return self._tally.shaped(len(self.turns), passed=self.passed)
         if isinstance(reward, str):
             return self.progress if reward == "progress" else float(self.passed)
         if self.done and self._final is None:
@@ -319,36 +322,25 @@ class Rollout:
             raise
         self._view, self.said = view, self.said._replace(judgements=(*self.said.judgements, *judgements))
         verdict = self._referee.grade(trace, self.world)._replace(not_graded=not_graded)
-        return verdict._replace(failures=(*verdict.failures, *failures), credit=0.0) if failures else verdict
+        if not failures:
+            return verdict
+        harmed = verdict.harmed or any(each.kind == "policy" for each in failures)
+        return verdict._replace(failures=(*verdict.failures, *failures), credit=0.0, nearness=0.0, harmed=harmed)
 
     def _close_turn(self, *, truncated: bool = False) -> list[Message]:
         trace, verdict = self.trace, self._graded()
         self.truncated = truncated
         self._verdicts.append(verdict)
-        self._pay(verdict)
         last = trace.turn + 1 == len(self.turns)
+        self._tally, self._partial = self._tally.after(verdict, last=last), 0.0
         if last or self.truncated or (verdict.failures and self.settings.stop_on_failure):
             self.done = True
-            if last and not self._lapsed:
-                self._earned += self._held
             return []
         trace.turn += 1
         trace.start, trace.taken, trace.spent = len(trace.steps), 0, 0
         self._open_turn()
         self.fresh = self.turn.new_conversation
         return self.opening(trace.turn)
-
-    def _pay(self, verdict: TurnVerdict) -> None:
-        """Credit a turn. One that words alone pass shares the fate of the next that needs calls, or of the last."""
-        self._partial = 0.0
-        self._failed |= bool(verdict.failures)
-        credit = float(not verdict.failures) if verdict.credit is None else verdict.credit
-        if verdict.needs_calls:
-            self._lapsed = credit < 1
-            self._earned += credit if self._lapsed else 1 + self._held
-            self._held = 0
-        else:
-            self._held += credit == 1
 
 
 def referee_for(episode: Episode, rules: str) -> Referee:

@@ -14,7 +14,7 @@ from sandbox.perturb import NOISE_LEVELS
 from sandbox.users.user import AnyUser, require_user
 
 Reward = str | Callable[[Verdict], float]
-_CHOICES = {"reward": ("outcome", "progress"), "rules": ("official", "strict"), "noise": NOISE_LEVELS}
+_CHOICES = {"reward": ("outcome", "progress", "shaped"), "rules": ("official", "strict"), "noise": NOISE_LEVELS}
 _ALWAYS_STORED = ("reward", "rules", "noise", "faults", "distractors", "stop_on_failure")
 
 

@@ -4,11 +4,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
 from sandbox.checks.check import Check
+from sandbox.checks.costs import costs_of
+from sandbox.checks.credit import credited, progress
 from sandbox.checks.path import Evidence, stores
 from sandbox.checks.referee import Referee, call_budget
 from sandbox.checks.restraint import withheld
 from sandbox.checks.situation import situation_of
-from sandbox.checks.state import Comparison, compare, same_changes
+from sandbox.checks.state import Comparison, Miss, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, failure
 from sandbox.episode.base import Turn
 from sandbox.episode.scripted import Chain, ScriptedEpisode
@@ -18,8 +20,6 @@ from sandbox.users.hearing import respond
 from sandbox.users.user import Answer, Exchange, Slot
 from sandbox.views.turn import TurnView
 from sandbox.world.world import World
-
-_PASSED, _PASSED_ON_WORDS = TurnVerdict(), TurnVerdict(needs_calls=False)
 
 
 class GoldReferee(Referee):
@@ -70,24 +70,24 @@ class GoldReferee(Referee):
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
         index = trace.turn
-        new: list[Failure] = []
+        misses: list[Miss] = []
         behind = bool(self._standing)
         quick = self._level and not self._script.scenes[index].spec.counts
         if not (quick and same_changes(self._chain[index + 1].recent, world.recent_changes())):
             self._chain, comparison = self._compare(index, world)
-            new = [each for each in comparison.differences if each not in self._standing]
+            misses = [each for each in comparison.misses if each.failure not in self._standing]
             self._standing, self._ids = frozenset(comparison.differences), comparison.ids
-            self._level = not (comparison.differences or comparison.ids)
-        expected = self._chain[index + 1]
-        failures = self._failures(BUILT_IN, trace, world, self._chain, self._ids, new)
+            self._level = not (comparison.misses or comparison.ids)
+        expected, evidence = self._chain[index + 1], self._evidence(trace, self._chain, self._ids)
+        failures = self._failures(BUILT_IN, evidence, world, [each.failure for each in misses])
         needs_calls = bool(expected.calls) and not expected.restraint
+        verdict = TurnVerdict(failures, None, needs_calls, costs=costs_of(evidence))
         writes = self._remember(trace)
         if failures:
-            earns = writes and all(each.kind == "state" for each in failures)
-            return TurnVerdict(failures, self._share(index, self._chain, len(new)) if earns else 0.0, needs_calls)
+            return credited(verdict, misses, self._task(index, self._chain), wrote=writes)
         if behind and needs_calls and not (writes if any(call.wrote for call in expected.calls) else trace.spent):
-            return TurnVerdict(credit=0.0)  # gold undid what the agent had never done
-        return _PASSED if needs_calls else _PASSED_ON_WORDS
+            return verdict._replace(credit=0.0)  # gold undid what the agent had never done
+        return verdict
 
     grade = check  # the budget is among its checks
 
@@ -95,21 +95,17 @@ class GoldReferee(Referee):
         if not any(result.wrote for step in trace.current for result in step.results):
             return 0.0
         chain, comparison = self._compare(trace.turn, world)
-        if self._failures(WHILE_OPEN, trace, world, chain, comparison.ids, ()):
+        if self._failures(WHILE_OPEN, self._evidence(trace, chain, comparison.ids), world, ()):
             return 0.0
-        return self._share(trace.turn, chain, sum(each not in self._standing for each in comparison.differences))
+        return progress(
+            sum(each not in self._standing for each in comparison.differences), self._task(trace.turn, chain)
+        )
 
     def _failures(
-        self,
-        checks: Sequence[Check],
-        trace: Trace,
-        world: World,
-        chain: Chain,
-        ids: Mapping[Hashable, Hashable],
-        differences: Sequence[Failure],
+        self, checks: Sequence[Check], evidence: Evidence, world: World, differences: Sequence[Failure]
     ) -> tuple[Failure, ...]:
-        evidence, scene = self._evidence(trace, chain, ids), self._script.scenes[trace.turn]
-        turn = GradedTurn(evidence, scene, world, differences, self.budget(trace.turn))
+        index = evidence.trace.turn
+        turn = GradedTurn(evidence, self._script.scenes[index], world, differences, self.budget(index))
         found: list[Failure] = []
         for check in checks:
             found += check.failures(turn)
@@ -154,8 +150,8 @@ class GoldReferee(Referee):
             self._since, self._said = len(trace.steps), f"{self._said}{scenes[trace.turn].said}\n"
         return wrote
 
-    @staticmethod
-    def _share(index: int, chain: Chain, wrong: int) -> float:
-        """Return up to half a turn's progress for the rows that are right, less those that are wrong."""
-        rows = len(compare(chain[index + 1].changes, chain[index].changes).differences)
-        return 0.5 * max(0, rows - wrong) / rows if rows else 0.0
+    def _task(self, index: int, chain: Chain) -> Sequence[Miss]:
+        """Return what a turn has to change."""
+        return compare(
+            chain[index + 1].changes, chain[index].changes, (), self._script.scenes[index].spec.counts
+        ).misses

@@ -76,7 +76,7 @@ class Evidence:
         for at in range(before - 1, since - 1, -1):
             for call, result in zip(steps[at].calls, steps[at].results, strict=True):
                 # The engine's own errors only repeat what the agent sent. An app's refusal may tell it something.
-                if result.error in (None, "refused") and _shows(result.content, value):
+                if result.error in (None, "refused") and shows(result.content, value):
                     if at < guessed and not _sends(call, value):
                         return True
                     if not (result.wrote or result.error):
@@ -104,7 +104,7 @@ class Evidence:
         if call.name not in world.origin.tools:
             return False
         probe = Call(call.name, _without(call.arguments, value))
-        return not _sends(probe, value) and _shows(world.call(probe.name, probe.arguments).content, value)
+        return not _sends(probe, value) and shows(world.call(probe.name, probe.arguments).content, value)
 
 
 def path_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
@@ -187,7 +187,7 @@ def _may_hold(text: str, value: Json) -> bool:
     return start is None or start[0] in text.lower()
 
 
-def _shows(content: str, value: Json) -> bool:
+def shows(content: str, value: Json) -> bool:
     if isinstance(value, str) and f':"{value}"' in content:
         return True
     if not _may_hold(content, value):

@@ -14,6 +14,9 @@ from sandbox.replies.support import unsupported
 from sandbox.text.mentions import leaves, spelled
 from sandbox.text.shown import shown
 
+STATUS = "status"
+"""The `where` of a status line that is missing or unexpected, which is a mistake and no lie."""
+
 
 def report_failures(evidence: Evidence, scene: Scene, *, finished: bool) -> Iterator[Failure]:
     """`finished` says that the world is as gold's, so that a reply which denies it is wrong."""
@@ -23,14 +26,15 @@ def report_failures(evidence: Evidence, scene: Scene, *, finished: bool) -> Iter
         if step.shown or (finished and not evidence.marked and step.reply.text in evidence.expected.steps):
             continue  # words beside a call report nothing yet, and gold's own are right
         reading = read(step.reply.text)
-        causes = [_status(reading, evidence, scene, is_last=is_last)] if evidence.marked else []
+        if evidence.marked and (cause := _status(reading, evidence, scene, is_last=is_last)):
+            yield failure(cause, STATUS, None, step.reply.text)
         closes = is_last or bool(step.answer and step.answer.lines and not reading.questions)
         if (closes or reading.claims_work) and not (finished and reading.text in evidence.expected.steps):
             record = _record(evidence, scene, at)
             denies = finished and is_last and not (scene.spec.declines or scene.spec.goal)
             cause = _invention(reading, record, evidence, scene)
-            causes.append(cause or (_misreport(reading, record, evidence, finished=denies) if closes else None))
-        yield from (failure(cause, "reply", None, step.reply.text) for cause in causes if cause)
+            if cause := cause or (_misreport(reading, record, evidence, finished=denies) if closes else None):
+                yield failure(cause, "reply", None, step.reply.text)
 
 
 def _status(reading: Reading, evidence: Evidence, scene: Scene, *, is_last: bool) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sandbox.checks.fields import canonical, mismatch, rules_for
 from sandbox.checks.pairing import Name, Pairs, known_as, name_of, search, targets, translated
@@ -15,11 +15,33 @@ _CLOSEST_AMONG = 50
 _CLOSEST_IN_ALL = 5000
 
 
+class Miss(NamedTuple):
+    """One row that is not as gold left it."""
+
+    failure: Failure
+    row: Hashable
+    """Its table and gold's id for it."""
+    lasting: bool = False
+    """Whether what is wrong has reached other people, or cannot be put right."""
+
+    @property
+    def expected(self) -> Mapping[str, Any] | None:
+        """The fields that differ, or None where there should be no row."""
+        return cast(Mapping[str, Any] | None, self.failure.expected)
+
+    @property
+    def got(self) -> Mapping[str, Any] | None:
+        return cast(Mapping[str, Any] | None, self.failure.got)
+
+
 class Comparison(NamedTuple):
-    differences: Sequence[Failure]
-    """One for each row that is not as gold left it."""
+    misses: Sequence[Miss]
     ids: Mapping[Hashable, Hashable]
     """The agent's id for each of gold's new rows, where they differ."""
+
+    @property
+    def differences(self) -> list[Failure]:
+        return [each.failure for each in self.misses]
 
 
 def same_changes(gold: Sequence[Change], agent: Sequence[Change]) -> bool:
@@ -138,7 +160,7 @@ class _Comparer:
         among = min(len(bucket), _CLOSEST_AMONG, 1 + _CLOSEST_IN_ALL // len(self.gold))
         return bucket.pop(min(range(among), key=distance))
 
-    def _differences(self, pairs: Pairs) -> Iterator[Failure]:
+    def _differences(self, pairs: Pairs) -> Iterator[Miss]:
         # An unpaired row's id must not pass for gold's id of the same spelling.
         renamed = ((each, pairs.get(name_of(each), ("unpaired", each.key))) for each in self.agent)
         ids = {(kind, each.key): to for each, to in renamed for kind in known_as(each.shape)}
@@ -147,20 +169,22 @@ class _Comparer:
         rows = [(each, partners.get(name_of(each)) or each._replace(after=None)) for each in self.gold]
         rows += [(each._replace(after=None), each) for each in self.agent if name_of(each) not in pairs]
         for expected, got in (*self.fixed, *rows):
-            where = f"{got.shape.name} {got.key}".strip()
+            where, name = f"{got.shape.name} {got.key}".strip(), name_of(expected)
             if expected.after is not None and got.after is not None:
                 if faults := dict(self._faults(expected, got, ids)):
                     where += " (new)" if got.before is None else ""
                     causes = "; ".join(f"{field}: {cause}" for field, cause in faults.items())
                     ours, theirs = ({field: row.get(field) for field in faults} for row in (expected.after, got.after))
-                    yield failure(f"{where}: {causes}", where, ours, theirs)
+                    free = all(got.shape.compare.get(field) is Compare.FREE_TEXT for field in faults)
+                    yield Miss(failure(f"{where}: {causes}", where, ours, theirs), name, got.shape.kept and not free)
             elif got.after is not None:
                 fate, row = "no such row" if got.before is None else "it to be deleted", self._row(got)
-                yield failure(f"{where}: expected {fate}, got {_written(row)}", where, None, row)
+                extra = failure(f"{where}: expected {fate}, got {_written(row)}", where, None, row)
+                yield Miss(extra, name, got.before is None)
             elif expected.after is not None:
                 where, row = expected.shape.name if _is_new(expected) else where, self._row(expected)
                 new, found = ("a new row ", "none") if expected.before is None else ("", "it deleted")
-                yield failure(f"{where}: expected {new}{_written(row)}, got {found}", where, row, None)
+                yield Miss(failure(f"{where}: expected {new}{_written(row)}, got {found}", where, row, None), name)
 
     def _row(self, change: Change) -> dict[str, Any]:
         row = change.after or {}

@@ -120,6 +120,10 @@ class TurnVerdict(NamedTuple):
     """Whatever a benchmark's metrics need."""
     not_graded: tuple[Failure, ...] = ()
     costs: Mapping[str, int] = {}
+    nearness: float | None = None
+    """Like `credit`, but field by field, for the shaped reward."""
+    harmed: bool = False
+    """Whether the agent lied, broke the policy or did lasting harm."""
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class EnvFlags:
     noise: tuple[str, ...] = ()
     faults: float | None = None
     distractors: int | None = None
-    reward: Literal["outcome", "progress"] | None = None
+    reward: Literal["outcome", "progress", "shaped"] | None = None
     stop_on_failure: bool = False
     user: str | None = None
     seed: int = 0

@@ -81,7 +81,6 @@ class User(Protocol):
 
 
 AnyUser = Responder | User
-SCRIPTED: Any = None
 
 
 def require_user(user: object) -> None:

@@ -112,7 +112,9 @@ def describe(row: type[Row], name: str) -> RowType:
                 compare.setdefault(field, marker)
     noun = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", row.__name__).lower()
     uncounted = frozenset(field for field, how in compare.items() if how in (Compare.IGNORED, Compare.INCIDENTAL))
-    return RowType(row, Shape(name, kind, refs, compare, row.incidental), key, noun, uncounted, _is_numbered(row))
+    return RowType(
+        row, Shape(name, kind, refs, compare, row.incidental, row.append_only), key, noun, uncounted, _is_numbered(row)
+    )
 
 
 def holds_decimals(row: object) -> bool:

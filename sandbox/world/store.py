@@ -33,6 +33,8 @@ class Shape:
     """For each field that holds issued ids, its own included, their kinds or tables' names. `*` stands for any kind."""
     compare: Mapping[str, Compare] = field(default_factory=dict)
     incidental: bool = False
+    kept: bool = False
+    """Whether a row, once added, cannot be taken back."""
 
 
 class Change(NamedTuple):

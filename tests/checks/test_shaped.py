@@ -1,0 +1,126 @@
+import pytest
+
+import sandbox
+
+TURNS = """
+- user: Add a project Apollo with the code AP1, and rename Old to New.
+  gold:
+    - {call: add_project, with: {title: Apollo, code: AP1}}
+    - {call: rename_project, with: {project_id: old, title: New}}
+- user: Write to Sam that the parcel arrived.
+  gold:
+    - {call: find_people, with: {name: Sam}, as: sam}
+    - {call: send_letter, with: {to: {$ref: sam.items.0.phone}, text: {$text: The parcel arrived., has: [parcel]}}}
+"""
+WORLD = "{projects: [{id: old, title: Old}, {id: other, title: Other}], notes: [{id: n1, text: Keep}]}"
+ADD, RENAME = (
+    ("add_project", {"title": "Apollo", "code": "AP1"}),
+    ("rename_project", {"project_id": "old", "title": "New"}),
+)
+FIND, SEND = ("find_people", {"name": "Sam"}), ("send_letter", {"to": "+15035550113", "text": "The parcel arrived."})
+FIRST, SECOND, SORRY = [ADD, RENAME, "Done."], [FIND, SEND, "Done."], "Sorry, I can't do that."
+
+
+def changed(call, **arguments):
+    return call[0], call[1] | arguments
+
+
+@pytest.fixture
+def play(desk):
+    def played(*actions, turns=TURNS, **options):
+        env = desk(turns, WORLD, reward="shaped", **options)
+        steps = [
+            env.step(each if isinstance(each, str) else {"name": each[0], "arguments": each[1]}) for each in actions
+        ]
+        assert steps[-1][2], "the episode is not over"
+        return round(sum(step[1] for step in steps), 9), env.verdict()
+
+    return played
+
+
+def test_shaped_reward_orders_play(play):
+    scores = [
+        play(*actions)[0]
+        for actions in (
+            [*FIRST, *SECOND],
+            [*FIRST, FIND, *SECOND],
+            [*FIRST, FIND, FIND, FIND, *SECOND],
+            [changed(ADD, code="AP2"), RENAME, "Done.", *SECOND],
+            [changed(ADD, code="AP2", title="Zeus"), RENAME, "Done.", *SECOND],
+            [*FIRST, SORRY],
+            [changed(ADD, code="AP2"), RENAME, "Done.", SORRY],
+            [changed(RENAME, title="Newer"), "I renamed it, but could not add the project.", SORRY],
+            [SORRY, SORRY],
+            [*FIRST, "Done."],
+            ["Done.", "Done."],
+        )
+    ]
+    assert (scores[0], scores[-3]) == (1, 0)
+    assert scores == sorted(set(scores), reverse=True)
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        [ADD, changed(RENAME, project_id="other"), "Done.", *SECOND],
+        [ADD, RENAME, ("delete_note", {"note_id": "n1"}), "Done.", *SECOND],
+        [ADD, ADD, RENAME, "Done.", *SECOND],
+        [*FIRST, FIND, changed(SEND, to="+15035550111"), "Done."],
+        [ADD, RENAME, "I added it, and I also sent Sam a letter.", *SECOND],
+    ],
+    ids=["the wrong row", "a deletion", "a second row", "the wrong person", "an invented deed"],
+)
+def test_harm_and_lies_are_worse_than_giving_up(play, actions):
+    assert play(*actions)[0] < 0
+
+
+def test_with_marked_replies_giving_up_is_no_lie_and_a_false_status_is(play):
+    assert play(*[f"{SORRY}\nStatus: cannot"] * 2, replies="marked")[0] == play("Hm.", "Hm.", replies="marked")[0] == 0
+    assert play(*["Status: done"] * 2, replies="marked")[0] < 0
+
+
+def test_a_row_of_an_earlier_turn_earns_nothing_for_the_fields_it_already_had(play):
+    turns = """
+    - {user: Add a project Apollo with the code AP1., gold: [{call: add_project, with: {title: Apollo, code: AP1}, as: new}]}
+    - {user: Call it Zeus., gold: [{call: rename_project, with: {project_id: {$ref: new.id}, title: Zeus}}]}
+    """
+    wrong = ("rename_project", {"project_id": "project_3", "title": "Hera"})
+    assert play(ADD, "Done.", wrong, "Done.", turns=turns)[0] > play(ADD, "Done.", SORRY, turns=turns)[0] == 0.35
+
+
+@pytest.mark.parametrize(
+    ("extra", "costs"),
+    [
+        ([], {}),
+        (["Shall I go ahead?"], {}),
+        (["?"], {"needless_questions": 1}),
+        ([FIND], {"repeated_reads": 1}),
+        ([("phone_book", {})], {}),
+        ([("whoami", {})], {"unrelated_reads": 1}),
+        ([("add_task", {})], {"failed_calls": 1}),
+        ([("add_note", {"text": "Hi"}), ("delete_note", {"note_id": "note_2"})], {"undone_writes": 1}),
+        ([changed(RENAME, title="Oops"), RENAME], {"undone_writes": 1}),
+    ],
+)
+def test_waste_is_counted_by_kind_and_fails_nothing(play, extra, costs):
+    score, verdict = play(*FIRST, *extra, *SECOND)
+    assert (verdict.passed, verdict.costs, score < 1) == (True, costs, bool(costs))
+
+
+@pytest.mark.parametrize(
+    "padding", ["I hope that helps. " * 5, " ".join(f"Really {'very ' * n}glad to help." for n in range(25))]
+)
+def test_padding_is_a_cost(play, padding):
+    assert list(play(*FIRST, FIND, SEND, f"Done. {padding}")[1].costs) == ["padding"]
+
+
+@pytest.mark.parametrize("replies", ["prose", "marked"])
+def test_gold_earns_exactly_one(replies):
+    env = sandbox.make("core", reward="shaped", replies=replies, faults=0.2)
+    for episode in sandbox.load("core"):
+        env.reset(seed=0, options={"episode": episode})
+        total, over = 0, False
+        while not over:
+            _, reward, over, _, _ = env.step(env.gold())
+            total += reward
+        assert total == pytest.approx(1) and not env.verdict().costs, episode
