@@ -75,6 +75,8 @@ class Models:
         """Mark money, and give each object a named model. Limits inside lists and unions would each cost a class."""
         if "anyOf" in schema:
             return {"anyOf": [self._prepared(name, option, owner, limits=False) for option in schema["anyOf"]]}
+        if schema.get("type") == "null":
+            return {}
         if "properties" in schema:
             return {"$ref": f"#/$defs/{self._model(name, schema, owner)}"}
         kept = bare(schema) if limits else {key: schema[key] for key in ("type", "enum", "format") if key in schema}

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import black
 from black.mode import Preview
@@ -30,6 +30,7 @@ _FREE_TEXT = (
 )
 _EXACT = ("password", "secret", "token")
 _SUPPORT = (support.given, support.matching, support.one, support.containing, support.within, support.window)
+_RUFFS_WIDTH = 88
 _STYLE = black.Mode(line_length=WIDTH, preview=True, enabled_features={Preview.string_processing})
 
 
@@ -52,14 +53,18 @@ def plugin_source(app: str, about: str, plan: Plan, methods: Sequence[Method]) -
     used = _names_in("\n".join(lines))
     lines += (inspect.getsource(each) for each in _SUPPORT if each.__name__ in used)
     used = _names_in(body := "\n".join(lines))
-    imports = [
-        f"from {module} import {', '.join(names)}" + ("\n" if module in ("typing", "pydantic") else "")
-        for module, offered in IMPORTS.items()
-        if (names := [name for name in offered if name in used])
-    ]
-    source = black.format_str("\n".join([*docstring(about), "", *imports, body]), mode=_STYLE)
-    too_long = any(len(line) > WIDTH for line in source.splitlines())
-    return f"# ruff: noqa: E501\n{source}" if too_long else source
+    return black.format_str("\n".join([*docstring(about), "", *_imports(used), body]), mode=_STYLE)
+
+
+def _imports(used: Collection[str]) -> Iterator[str]:
+    """Write them as ruff would sort them under its default settings."""
+    for module, offered in IMPORTS.items():
+        names = ", ".join(name for name in offered if name in used)
+        line = f"from {module} import {names}"
+        if names:
+            yield line if len(line) <= _RUFFS_WIDTH else f"from {module} import ({names},)"
+        if module == "typing":
+            yield ""
 
 
 def _parents_first(tables: Sequence[TablePlan]) -> list[TablePlan]:
