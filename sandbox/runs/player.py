@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
+from sandbox.errors import InputError
 from sandbox.hosting.bystanders import stand_by, standing_by
 from sandbox.hosting.patched import Patched
 from sandbox.models.completion import Outage, Tokens
@@ -119,8 +120,10 @@ class Player:
             try:
                 await stepper.do(partial(rollout.step, replies[-1].action), halt=halt)
             except StuckTool as stuck:
-                if halt == inf and not stuck.ended:  # its patches are still in place
-                    raise
+                if halt == inf and not stuck.ended:
+                    raise InputError(
+                        f"{stuck} Its fake disk or clock is still in place, so the run cannot go on."
+                    ) from None
                 outage = Outage("tool_timeout", str(stuck))
         if isinstance(ask, Loops):
             await ask.end(rollout)

@@ -19,12 +19,13 @@ _INSTRUCTION = (
 )
 _QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”')
 _CODE = re.compile(r"[\w.+-]+@[\w.-]+\w|\b(?=\w*\d)[A-Za-z]\w+")
-_NAME = re.compile(r"(?<=[^\W\d]|,) ((?!I\b|OK\b|AM\b|PM\b)[A-ZÀ-ÖØ-Þ][^\W\d_]+)")
+_NAME = re.compile(r"(?<=[^\W\d]|,) ((?!I\b|OK\b|AM\b|PM\b)[A-ZÀ-ÖØ-Þ][^\W\d_]+)\b")
 _DAY = re.compile(rf"\b(?:{'|'.join(WEEKDAYS)}|today|tonight|tomorrow|yesterday)\b", re.IGNORECASE)
 _NO = re.compile(
     r"\b(?:no(?! problem| worries| rush)|not|never|nope|nah|don['’]?t|cancel|stop|wait|hold (?:on|off))\b", re.I
 )
 _YES = re.compile(r"\b(?:yes|yeah|yep|sure|ok|okay|go ahead|go for it)\b", re.IGNORECASE)
+_ASSENT = re.compile(r"\b(?:please|confirm|correct|right|fine|good|great|perfect|do it|absolutely)", re.IGNORECASE)
 
 
 class ModelUser:
@@ -44,9 +45,15 @@ class ModelUser:
         return self
 
     def respond(self, cue: Cue) -> Answer | None:
-        scripted = cue.scripted
-        if scripted is None or not scripted.text.strip():
-            return scripted
+        if cue.scripted is None:
+            return None
+        # A first line in brackets is the clock's, and no part of what the person says.
+        clock, mark, words = cue.scripted.text.partition("]\n")
+        clock, words = (clock + mark, words) if mark and clock.startswith("[") else ("", cue.scripted.text)
+        answer = self._reworded(cue.scripted._replace(text=words), cue) if words.strip() else None
+        return answer._replace(text=clock + answer.text) if answer else cue.scripted
+
+    def _reworded(self, scripted: Answer, cue: Cue) -> Answer:
         given = (part for slot in cue.withheld if slot.name in scripted.slots for part in leaves(slot.value))
         keep = list(dict.fromkeys(map(spelled, held(scripted.text, (*cue.values, *given)))))
         case = {"conversation": cue.messages, "say": scripted.text, "keep": keep}
@@ -79,6 +86,14 @@ def _strayings(said: str, scripted: Answer, keep: list[str], cue: Cue) -> Iterat
         yield "it added a no" if _NO.search(said) else "it dropped a no"
     if not (cue.opening or scripted.agreed or scripted.slots or _YES.search(script)) and _YES.search(said):
         yield "it agreed"
+    if scripted.agreed and _YES.search(script) and not (_YES.search(said) or _ASSENT.search(said)):
+        yield "it dropped a yes"
+    if cue.opening and _stems(script) and not _stems(script) & _stems(said):
+        yield "it changed the subject"
+
+
+def _stems(text: str) -> set[str]:
+    return set(re.findall(r"\b[a-z]{4}", text.casefold()))
 
 
 def _names(text: str) -> list[str]:
@@ -92,5 +107,5 @@ def _figures(text: str) -> set[str]:
     return {
         *(format(each.normalize(), "f") for each in numbers(text)),
         *(f"{hour % 24}:{minute:02}" for hour, minute in times(text)),
-        *(f"{month}/{day}" for _, month, day in days(text)),
+        *(f"{month}/{day}/{year or ''}".rstrip("/") for year, month, day in days(text)),
     }
