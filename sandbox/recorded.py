@@ -169,19 +169,7 @@ class _Matcher(Referee):
     def _guesses(self, turn: _Turn, trace: Trace) -> Iterator[tuple[str, str]]:
         """Find values that the recorded agent looked up, and this one used before any result had shown them."""
         said = "\n".join([self._spec.instructions, *(each.user for each in self._spec.turns[: trace.turn + 1])])
-        looked_up, found = set(), ""
-        for step in _steps(turn):
-            used = (
-                leaf
-                for each in step
-                for name, part in each.arguments.items()
-                if name not in each.has
-                for leaf in leaves(part)
-            )
-            looked_up |= {
-                leaf for leaf in used if len(spelled(leaf)) > 1 and holds(found, leaf) and not holds(said, leaf)
-            }
-            found += "".join(f"{each.content}\n" for each in step)
+        looked_up = _looked_up(turn, said)
         seen = "\n".join(result.content for step in trace.steps[: trace.start] for result in step.results)
         for taken in trace.current if looked_up else ():
             for call, result in zip(taken.calls, taken.results, strict=True):
@@ -196,6 +184,17 @@ def _steps(turn: _Turn) -> list[list[_Call]]:
     for call in turn.gold:
         steps.append([*steps.pop(), call] if call.parallel and steps else [call])
     return steps
+
+
+def _looked_up(turn: _Turn, said: str) -> set[Json]:
+    """Return the arguments that a result showed before they were first used, and that the user did not give."""
+    from_results: dict[Json, bool] = {}
+    found = ""
+    for step in _steps(turn):
+        for value in leaves([part for each in step for name, part in each.arguments.items() if name not in each.has]):
+            from_results.setdefault(value, len(spelled(value)) > 1 and holds(found, value) and not holds(said, value))
+        found += "".join(f"{each.content}\n" for each in step)
+    return {value for value, shown_first in from_results.items() if shown_first}
 
 
 def _wrong_words(turn: _Turn, text: str) -> Iterator[tuple[str, str]]:

@@ -42,17 +42,17 @@ def matched_episode(exchanges: Sequence[Exchange], tools: Sequence[Json], system
     """Return an episode's `tools` and `turns`."""
     offered = {each["function"]["name"]: each["function"] for each in export_tools(tools, "openai")}
     reads = {name for name in offered if _only_reads(name)}
-    turns, known = [], system
+    turns, known, results = [], system, ""
     for exchange in exchanges:
         known += f"\n{exchange.user}"
         # A failure is part of the solution only where it is the reason for going no further.
         made = [each for each in exchange.made if not each.failed or each is exchange.made[-1]]
         if unknown := [each.call.name for each in made if each.call.name not in offered]:
             raise InputError(f"it calls {unknown[0]}, which is not among its tools")
-        gold, context = [], known
+        gold = []
         for each in made:
-            gold.append(_gold(each, exchange.user, context))
-            context += f"\n{each.result}"
+            gold.append(_gold(each, exchange.user, known + results))
+            results += f"\n{each.result}"
         turn: dict[str, Json] = {"user": exchange.user} | ({"gold": gold} if gold else {})
         reading = read(exchange.reply)
         if all(each.call.name in reads for each in made):
@@ -69,11 +69,8 @@ def matched_episode(exchanges: Sequence[Exchange], tools: Sequence[Json], system
 def _only_reads(name: str) -> bool:
     """Go by a tool's name. Taking a read for a write is the safe mistake, as it only makes grading stricter."""
     parts = [part.lower() for part in _NAME_PART.findall(name.rpartition(".")[2])]
-    return (
-        any(map(_READS.fullmatch, parts[:1] + parts[-1:]))
-        and not any(map(_WRITES.fullmatch, parts))
-        and (bool(_READS.fullmatch(parts[0])) or parts[-1] in ("search", "lookup", "get"))
-    )
+    begins = bool(parts and _READS.fullmatch(parts[0]))
+    return (begins or parts[-1:] in (["search"], ["lookup"], ["get"])) and not any(map(_WRITES.fullmatch, parts))
 
 
 def _gold(made: Made, user: str, context: str) -> dict[str, Json]:
@@ -91,4 +88,4 @@ def _must_hold(name: str, value: Json, user: str, context: str) -> list[str]:
     marked = [
         word for at, word in enumerate(words) if re.search(r"\d", word) or (at and word[0].isupper() and word[2:])
     ]
-    return held(context, dict.fromkeys(marked)) or sorted(held(user, words), key=len)[-1:]
+    return held(context, dict.fromkeys(marked)) or [max(held(user, words) or held(context, words) or words, key=len)]

@@ -1,12 +1,15 @@
 """A regression test for an agent, in one line."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from sandbox.calls import Message
 from sandbox.runs.plan import Run
 from sandbox.runs.record import Record
 from sandbox.runs.run import run
+from sandbox.runs.store import read_records
 from sandbox.suites import Episodes
 
 _SHOWN = 3
@@ -19,8 +22,10 @@ def assert_passes(episodes: Episodes, agent: str | Callable[..., object] | None 
     The arguments are those of `sandbox.run`, whose result is returned.
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
-    finished = run(episodes, agent, **options)
-    failed = [record for record in finished._records if not record.outcome.verdict.passed]
+    with TemporaryDirectory() as folder:  # Only a stored run keeps its conversations.
+        out = Path(options.pop("out", None) or Path(folder, "run.sqlite"))
+        finished = run(episodes, agent, out=out, **options)
+        failed = [record for record in read_records(out) if not record.outcome.verdict.passed]
     if failed:
         told = [*map(_told, failed[:_SHOWN]), *(str(record.outcome.verdict) for record in failed[_SHOWN:])]
         raise AssertionError("\n\n".join([f"{len(failed)} of {finished.total} rollouts failed.", *told]))
