@@ -38,22 +38,12 @@ def box_of_returns(c: Case) -> None:
     a.history(draw(4, 6))
     a.paid(credited, "price_drop", Decimal(draw(700, 1400)) / 100, 5)
     a.note("no_return_fees", "Goodwill after a complaint.", 40, ends=a.ago(1))
-    a.note("no_return_fees", "The box came dented.", 8, order=waived.order, ends=a.ago(draw(-9, 0)))
+    a.note("no_return_fees", "Agreed by a supervisor.", 8, order=waived.order, ends=a.ago(draw(-9, 0)))
     a.note("chargeback", "The payment is disputed.", 7, order=disputed.order, ends=c.random.choice((None, a.ago(2))))
-    extras = [
-        (missed, "faulty"),
-        (dryer, "faulty"),
-        (desk, "faulty"),
-        *((each, "changed_mind") for each in (gift, disputed, waived)),
-    ]
-    asked = dict.fromkeys((each.id for each in (last_day, extended, credited, sale, kept, mended)), "changed_mind")
-    asked |= {item.id: reason for item, reason in c.random.sample(extras, 4)}
-    items = [
-        each
-        for each in (last_day, extended, credited, sale, kept, mended, *(item for item, _ in extras))
-        if each.id in asked
-    ]
+    items = [last_day, extended, credited, sale, kept, mended]
+    items += c.random.sample([missed, dryer, desk, gift, disputed, waived], 4)
     c.random.shuffle(items)
+    asked = {item.id: "faulty" if item in (missed, dryer, desk) else "changed_mind" for item in items}
     lines = "\n".join(f"- {item}: {c.words(_REASONS[asked[item.id]])}" for item in items)
     ask = c.words(
         "(I've had a clear-out|I'm finally sorting out my parcels) and want to send these back for a refund. No "
