@@ -21,11 +21,7 @@ class Method:
         self.lines: list[str] = []
         self.returns = "Any"
         self.ignored: list[str] = []
-        for name in operation.parents:
-            if parent := plan.parent(operation, name):
-                self.signature.retype(name, parent.key_type)
-                self.signature.free(name)
-                self.lines.append(f"{parent.rows}.require({self.signature.use(name)})")
+        self._check_parents()
         if operation.name in plan.uses:
             result = self._on_table(*plan.uses[operation.name])
             self.ignored = self.signature.unused
@@ -35,6 +31,22 @@ class Method:
             shown = example(operation.result)
             result = literal({} if shown is None else shortened(shown))
         self.lines.append(f"return {result}")
+
+    def _check_parents(self) -> None:
+        """Each parent must exist, and lie under those before it. A row that is looked up says itself where it lies."""
+        operation, signature = self.operation, self.signature
+        table, use = self._plan.uses.get(operation.name, (None, None))
+        looks_up = table and use and not table.adds(use)
+        for at, name in enumerate(operation.parents):
+            if parent := self._plan.parent(operation, name):
+                signature.retype(name, parent.key_type)
+                signature.free(name)
+                where = {parent.key: signature.use(name)}
+                for above in () if looks_up else list(operation.parents)[:at]:
+                    column = parent.column(self._plan.place(parent, operation, above))
+                    if column and column.required:
+                        where.setdefault(column.name, signature.use(above))
+                self.lines.append(_found(parent, where))
 
     def _on_table(self, table: TablePlan, use: Use) -> str:
         where = {
@@ -65,8 +77,7 @@ class Method:
             self.lines.append(f"found = matching({table.rows}, {table.keywords(where)})")
             self.lines.append(f"row = found[0] if found else {self._add(table, {**where, **values})}")
             return self._update(table, values)
-        found = f"one({table.rows}, {table.noun.replace('_', ' ')!r}, {table.keywords(where)})"
-        found = f"{table.rows}.require({where[table.key]})" if list(where) == [table.key] else found
+        found = _found(table, where)
         if use.role.action == "get":
             return found
         self.lines.append(f"row = {found}")
@@ -149,3 +160,10 @@ class Method:
         unsure = {name: each for name, each in values.items() if name not in sure}
         parts = (table.keywords(sure), f"**given({table.keywords(unsure)})" if unsure else "")
         return ", ".join(filter(None, parts))
+
+
+def _found(table: TablePlan, where: Mapping[str, str]) -> str:
+    """Return the expression that gives a row, or refuses the call."""
+    if list(where) == [table.key]:
+        return f"{table.rows}.require({where[table.key]})"
+    return f"one({table.rows}, {table.noun.replace('_', ' ')!r}, {table.keywords(where)})"

@@ -127,6 +127,18 @@ def test_a_name_may_recur_under_another_parent_and_a_put_adds_it(imported):
     assert "no secret" in refused(api("get", repo="c", name="KEY"))
 
 
+def test_a_write_under_a_parent_must_name_where_the_parent_lies(imported):
+    issue = thing(number=TEXT, title=TEXT)
+    paths = {
+        "/repos/{repo}/issues": {"post": operation("open", thing(title=TEXT), issue)},
+        "/repos/{repo}/issues/{issue_number}": {"get": operation("show", gives=issue)},
+        "/repos/{repo}/issues/{issue_number}/lock": {"put": operation("lock")},
+    }
+    api = imported(spec(paths))
+    number = api("open", repo="a", title="Bug")["number"]
+    assert ["error" in api("lock", repo=repo, issue_number=number) for repo in "ab"] == [False, True]
+
+
 def test_a_wrapped_body_fills_the_row_and_a_wrapped_result_holds_it(imported):
     takes, gives = thing(ticket=thing(subject=TEXT)), thing(ticket=thing(id={"type": "integer"}, subject=TEXT))
     api = imported(
