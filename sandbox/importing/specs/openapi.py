@@ -12,12 +12,15 @@ from sandbox.importing.specs.names import is_id, singular, snake
 from sandbox.importing.specs.operations import Action, LeftOut, Operation, Parameter, Role
 from sandbox.importing.specs.results import listed
 from sandbox.importing.specs.schemas import Schema, Source, Unusable, as_object
+from sandbox.importing.specs.tool_lists import role_by_name
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 _ON_ONE: dict[str, Action] = {"get": "get", "put": "put", "patch": "update", "post": "update", "delete": "delete"}
 _SEARCHES = ("find", "search", "list", "query", "filter")
 # OpenAPI says to ignore parameters for these.
 _SET_BY_CLIENTS = ("accept", "content-type", "authorization")
+_NAMES_A_DEED = re.compile(r"\w+(\.\w+)+|(get|create|update|delete)[A-Z_-].*")
+"""A path such as `/reminders.add` or `/createUser`."""
 _VARIABLE = re.compile(r"\{([^{}]+)\}")
 
 
@@ -75,7 +78,7 @@ class _Endpoint:
             for variable in _VARIABLE.findall(segment)
             if not (role and role.key == variable)
         }
-        writes = self.method != "get" and not (role and role.action == "list")
+        writes = role.action not in ("list", "get") if role else self.method != "get"
         origin = f"{self.method.upper()} {self.path}"
         description = _description(heading) or origin
         tags = tuple(heading.tags or ())
@@ -89,6 +92,8 @@ class _Endpoint:
             return None
         if snake(last).partition("_")[0] in _SEARCHES and above and self.method in ("get", "post"):
             return _on(above, "list")
+        if "{" not in self.path and _NAMES_A_DEED.fullmatch(last):
+            return role_by_name(last, parameters)
         noun = singular(snake(last))
         if self.method == "post":
             return _on(self.segments, "create")
@@ -133,7 +138,8 @@ class _Endpoint:
             if media := _preferred(response.content or {}, ("json", "*/*", "")):
                 named = (each.value for each in (media.examples or {}).values() if isinstance(each, oas.Example))
                 shown = next((each for each in (media.example, *named) if each is not None), None)
-                return as_object(self._schema(media.media_type_schema)) | ({} if shown is None else {"example": shown})
+                schema = self.source.result(*self._set_aside(media.media_type_schema))
+                return schema if shown is None else schema | {"example": shown}
         return {}
 
     def _outline(self, node: Json, base: str, depth: int = 0) -> Json:
@@ -156,7 +162,10 @@ class _Endpoint:
         return outline
 
     def _schema(self, held: oas.Reference | oas.Schema | None) -> Schema:
-        return self.source.schema(*self._schemas[int(held.ref)]) if isinstance(held, oas.Reference) else {}
+        return self.source.schema(*self._set_aside(held))
+
+    def _set_aside(self, held: oas.Reference | oas.Schema | None) -> tuple[Json, str]:
+        return self._schemas[int(held.ref)] if isinstance(held, oas.Reference) else (None, self.base)
 
 
 def _on(collection: Sequence[str], action: Action, key: str = "") -> Role | None:

@@ -28,6 +28,7 @@ _LIMITS = {
 }
 _NOTES = {"description": str, "title": str, "readOnly": bool, "writeOnly": bool, "nullable": bool, "example": object}
 _DEEPEST = 6
+_DEEPEST_RESULT = 4
 
 
 class Unusable(Exception):
@@ -88,6 +89,10 @@ class Source:
             self._plain[address, depth] = self.schema(target, address, (*within, address), depth) | {"title": name}
         return _checked(self._plain[address, depth] | _notes(node), node.get("default"))
 
+    def result(self, node: Json, base: str) -> Schema:
+        """Reduce a result's schema, less deeply: in a large API, each kind of row leads to all the others."""
+        return as_object(self.schema(node, base, depth=_DEEPEST - _DEEPEST_RESULT))
+
     def _reduced(self, node: Schema, base: str, within: tuple[str, ...], depth: int) -> Schema:
         def parts(keyword: str) -> list[Schema]:
             return [self.schema(part, base, within, depth) for part in _listed(node.get(keyword))]
@@ -128,7 +133,7 @@ def either(options: Iterable[Schema]) -> Schema:
             if "enum" in option and "enum" in kept[at]:
                 same["enum"] = list(dict.fromkeys([*kept[at]["enum"], *option["enum"]]))
             kept[at] = same
-        elif kind != "null" and bare(option) not in map(bare, kept):
+        elif kind != "null" and not any(_same(option, other) for other in kept):
             kept.append(option)
     union = kept[0] if len(kept) == 1 else {"anyOf": kept} if kept else {}
     return union | {"nullable": True} if any(option["type"] == "null" for option in flat) else union
@@ -174,6 +179,10 @@ def example(schema: Schema) -> Json:
     if "properties" in schema:
         return {name: value for name, part in schema["properties"].items() if (value := example(part)) is not None}
     return None
+
+
+def _same(one: Schema, other: Schema) -> bool:
+    return one.get("title") == other.get("title") and one["type"] == other["type"] and bare(one) == bare(other)
 
 
 def _listed(value: Json) -> list[Json]:

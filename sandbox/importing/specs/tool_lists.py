@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from sandbox.calls import Json
@@ -22,6 +22,7 @@ _VERBS: dict[Action, tuple[str, ...]] = {
 _ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs}
 _READS = (*_VERBS["list"], *_VERBS["get"], "check", "count", "calculate", "estimate", "preview", "validate", "look")
 _WRITES = ("approve", "archive", "book", "cancel", "clear", "close", "mark", "move", "run", "save", "send", "share")
+_ALSO_NOUNS = ("check", "count", "estimate", "preview", "query", "show", "view")
 _LINKS = ("by", "for", "in", "from", "to", "of", "on", "with")
 _FILLERS = ("a", "all", "my", "new", "detail", "details", "info")
 
@@ -55,9 +56,7 @@ def _read(tool: dict[str, Json], path: Path) -> Operation:
     parameters = tuple(Parameter(name, part, name in required) for name, part in takes.get("properties", {}).items())
     words = snake(tool["name"]).split("_")
     hints = tool.get("annotations")
-    verb = next((word for word in words if word in _ACTIONS or word in _READS or word in _WRITES), "")
-    role = _role(words, verb, parameters) if verb in _ACTIONS else None
-    reads = verb in _READS
+    role, reads = role_by_name(tool["name"], parameters), _verb(words) in _READS
     if isinstance(hints, dict) and isinstance(hints.get("readOnlyHint"), bool) and hints["readOnlyHint"] != reads:
         reads, role = hints["readOnlyHint"], None
     described = next((tool[key] for key in ("description", "title") if isinstance(tool.get(key), str)), "")
@@ -70,7 +69,21 @@ def _schema(root: Json, path: Path) -> Schema:
     return as_object(source.schema(root, source.uri, (f"{source.uri}#", source.uri)))
 
 
-def _role(words: list[str], verb: str, parameters: Sequence[Parameter]) -> Role | None:
+def _verb(words: Sequence[str]) -> str:
+    """Return the word that says what a tool does. In doubt it is none, since a write taken for a read goes ungraded."""
+    if {"and", "or"} & set(words) or any(pair in (("check", "in"), ("check", "out")) for pair in pairwise(words)):
+        return ""
+    at = next((at for at, word in enumerate(words) if word in (*_ACTIONS, *_READS, *_WRITES)), None)
+    if at is None or (at and words[at] in _ALSO_NOUNS):
+        return ""
+    return words[at]
+
+
+def role_by_name(name: str, parameters: Sequence[Parameter]) -> Role | None:
+    """Read a name such as `create_invoice`, `getInvoiceById` or `invoices.list`."""
+    words = snake(name).split("_")
+    if (verb := _verb(words)) not in _ACTIONS:
+        return None
     at, action = words.index(verb), _ACTIONS[verb]
     after = [word for word in takewhile(lambda word: word not in _LINKS, words[at + 1 :]) if word not in _FILLERS]
     thing = after or words[max(at - 1, 0) : at]
@@ -83,7 +96,7 @@ def _role(words: list[str], verb: str, parameters: Sequence[Parameter]) -> Role 
         is_field = action == "update" and "_".join(thing[1:]) in names
         thing = thing[:1] if is_field else thing[1:]
     noun = singular("_".join(thing))
-    if action == "get" and noun != "_".join(thing):
+    if action == "get" and after and noun != "_".join(thing):
         action = "list"
     if action in ("list", "create"):
         return Role(action, noun, noun)

@@ -139,6 +139,15 @@ def test_a_write_under_a_parent_must_name_where_the_parent_lies(imported):
     assert ["error" in api("lock", repo=repo, issue_number=number) for repo in "ab"] == [False, True]
 
 
+def test_paths_that_name_their_deed_share_a_table(imported):
+    paths = {
+        "/reminders.add": {"post": operation("add", thing(text=TEXT))},
+        "/reminders.list": {"post": operation("all")},
+    }
+    api = imported(spec(paths))
+    assert [api("add", text="Call")] == api("all")
+
+
 def test_a_wrapped_body_fills_the_row_and_a_wrapped_result_holds_it(imported):
     takes, gives = thing(ticket=thing(subject=TEXT)), thing(ticket=thing(id={"type": "integer"}, subject=TEXT))
     api = imported(

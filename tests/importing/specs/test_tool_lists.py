@@ -40,6 +40,23 @@ def test_tools_on_one_noun_share_a_table(imported, shape):
     assert "error" in api("refund", ticket_id="none", amount=5)
 
 
+def test_a_name_that_may_be_a_writes_is_not_taken_for_a_reads(imported):
+    writes = ["check_in_guest", "execute_query", "find_and_replace", "get_or_create_user", "mark_read", "publish_view"]
+    assert imported([{"name": name} for name in (*writes, "check_stock")]).account.recorded == writes
+
+
+def test_what_locates_a_row_is_never_changed(imported):
+    place = {"owner": TEXT, "repo": TEXT}
+    one = place | {"issue_number": {"type": "number"}}
+    tools = {"create_issue": place | {"title": TEXT}, "get_issue": one, "update_issue": one | {"title": TEXT}}
+    api = imported(
+        [{"name": name, "inputSchema": {"properties": takes, "required": [*takes]}} for name, takes in tools.items()]
+    )
+    made = api("create_issue", owner="a", repo="b", title="Bug")
+    assert "error" in api("update_issue", owner="z", repo="b", issue_number=1, title="Fixed")
+    assert api("get_issue", owner="a", repo="b", issue_number=1) == made
+
+
 def test_hints_definitions_and_output_schemas_are_followed(imported):
     line = {"type": "object", "properties": {"sku": TEXT}, "required": ["sku"]}
     api = imported(
