@@ -134,7 +134,7 @@ def question(resource: Resource, field: Field, row: str, target: Resource | None
         "Who" if field.kind == "person" or (target and target.person) else "What",
     )
     return Phrases(
-        [f"{asks}('s| is) {whose}?", f"(Look up|Find) {whose}"], [f"(Tell me|I need to know|Remind me of) {whose}"]
+        [f"{asks}('s| is) {whose}?", f"(Look up|Find) {whose}"], [f"(Tell me|I need to know) {whose}"]
     )
 
 
@@ -198,6 +198,8 @@ def _order(writer: Writer, deed: Deed, row: str, left: dict[str, Field], resourc
         or (other and set(thing.split()) - {*_PARTICLES} <= _words_for(left[other], resources) and verb in _SENDING_ON)
     ):
         return f"{verb} {row}"
+    if subject and thing == "to" and verb not in _WRITINGS and [each.kind for each in left.values()] == ["text"]:
+        return f"{verb} [{{{left.popitem()[0]}}}|some text] to {row}"
     if subject and thing in _PARTICLES:
         return f"{verb} {thing} {row}"
     if subject and verb in ("mark", "flag", "set") and not left:

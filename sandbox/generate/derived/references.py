@@ -1,5 +1,6 @@
 """How a user picks a row out in words, and how gold then finds it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from sandbox.text.mentions import spelled
 
 _MOST_PAGES = 3
 _DEEPEST = 2
+_IS_SAYABLE = re.compile(r'[^"\n]{1,80}')
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,10 @@ class Finder:
         asks = ("which", *role.split(), *resource.noun.split(), *(("who", "whose") if resource.person else ()))
         return self.stage.slot(name, list(self.drawn[name]), f"Which {role}?", asks=asks, vague=vague)
 
-    def was_written(self, found: "Found") -> bool:
-        return any(
-            change.key == found.key.value
-            for change in getattr(self.stage.app(self.app), found.resource.table).changes()
-        )
+    def written(self, resource: Resource) -> dict[Json, bool]:
+        """Return the keys of the rows that earlier turns wrote, each with whether they made it."""
+        changes = getattr(self.stage.app(self.app), resource.table).changes()
+        return {change.key: change.before is None for change in changes}
 
     def reference(self, slot: Slot) -> Reference:
         return self.drawn[slot.name][slot.value]
@@ -149,6 +150,10 @@ class Finder:
 
         if any(row[name] in (None, "") for name in style) or sum(said(each) == said(row) for each in rows) > 1:
             return None
+        if any(not _IS_SAYABLE.fullmatch(str(row[name])) for name in style):
+            return None
+        if resource.key.name in style and resource.issued and self.written(resource).get(row[resource.key.name]):
+            return None  # the agent's row may have been issued another id
         parents = {}
         for name in (name for name in style if resource.fields[name].target):
             target = self.resources[resource.fields[name].target]
@@ -173,6 +178,8 @@ class Finder:
             value = ways_to_say(each, row[name], today, dollars=in_dollars(resource))[0]
             if each.kind == "money" and value[0] == "$":
                 traits.append(value)
+            elif each.kind == "choice" and " " in value and each.words[-1] in vocabulary.STATES:
+                after.append(f"that is {value}")
             elif each.kind == "choice" and not value.isdigit():
                 traits.append(value if each.words[-1] in (*vocabulary.STATES, "type", "kind") else f"{value} {about}")
             else:

@@ -14,7 +14,7 @@ from sandbox.generate.derived.resources import Field, Record, Resource, nested, 
 from sandbox.generate.derived.samples import people, samples, ways_to_say
 from sandbox.generate.request import Request
 from sandbox.generate.stage import Stage
-from sandbox.generate.tracked import Slot, Value, derive, either, plain
+from sandbox.generate.tracked import Slot, Value, derive, either, plain, text
 
 UNSPOKEN = ("other", "stamp", "url", "uuid")
 """Kinds of value that a person gives only where a tool demands one."""
@@ -55,7 +55,11 @@ class Setting:
         def gold(**slots: Slot) -> None:
             found = self._found(subject, slots) if subject else None
             values = {field: found[name] for field, name in writer.own.items()} if found else {}
-            result = self._write(writer, values | {field: self._given(slots[name]) for name, field in inputs.items()})
+            for name, field in inputs.items():
+                # Words that are added to a longer text are graded only if a rule asks for them.
+                appended = field.kind == "text" and field not in writer.sets and not writer.adds
+                values[field] = text(slots[name], slots[name]) if appended else self._given(slots[name])
+            result = self._write(writer, values)
             if made and not made.row.append_only and isinstance(result.value, dict) and made.key.name in result.value:
                 self._mention(made, result[made.key.name])
             elif found and not writer.removes and all(each.target != found.resource.table for each in inputs.values()):
@@ -111,14 +115,14 @@ class Setting:
         target = self.survey.resources.get(field.target)
         showing = [each for each in self.survey.readers if each.resource is resource and field.name in each.shows]
         scope = min((each.needs.values() for each in showing), key=len)
-        row = self._row(resource, lambda row: row[field.name] not in (None, ""), [field.name], scope, withheld=False)
+        row = self._row(resource, lambda row: _is_worth_asking(row[field.name]), [field.name], scope, withheld=False)
         wordings = phrases.question(resource, field, row, target)
 
         def gold(**slots: Slot) -> object:
             found = self._found(resource, slots)
             value = found[field.name]
             # Nobody asks about what they have just had set.
-            stage.require(value.paths and not self.finder.was_written(found))
+            stage.require(value.paths and found.key.value not in self.finder.written(resource))
             self._mention(resource, found.key)
             if target:
                 parent = self.finder.by_key(target, value)
@@ -137,10 +141,13 @@ class Setting:
         stage.require(field or stage.random.random() < 0.3)  # with nothing to vary, it is always the same question
         if field and holder:
             held = [row[field.name] for row in rows]
-            self.slots["parent"] = self.finder.slot("parent", holder, lambda row: row[holder.key.name] in held)
+            least = stage.random.choice((1, 2, 2))  # or "one" would be a good guess
+            self.slots["parent"] = self.finder.slot("parent", holder, lambda row: held.count(row[holder.key.name]) >= least)
         elif field:
             states = {row[field.name]: row[field.name].replace("_", " ") for row in rows if row[field.name]}
-            self.slots["status"], things = stage.slot("status", states), f"{{status}} {things}"
+            self.slots["status"], things = stage.slot("status", states), f"{things} marked {{status}}"
+            if not any(" " in words for words in states.values()):
+                things = f"{{status}} {resource.plural}"
 
         def gold(**slots: Slot) -> Value:
             known = {field.name: self._given(*slots.values())} if field else {}
@@ -280,6 +287,11 @@ class Setting:
             return other is writer or bool((same_rows and touches) or (not field and {*writer.adds} & {*other.adds}))
 
         return [*(each.tool for each in self.survey.writers if overlaps(each)), *self.survey.unread]
+
+
+def _is_worth_asking(value: Json) -> bool:
+    """A right reply may give a zero as "nothing yet", which names no value."""
+    return isinstance(value, bool) or value not in (None, "", 0, "0", "0.00")
 
 
 _ASKED_BY = {

@@ -15,6 +15,8 @@ from sandbox.world.app import App, blueprint
 from sandbox.world.table import Single
 
 _MOST_OPTIONAL_FIELDS = 10
+_MOST_PARENTS = 4
+"""With so few, some rows share a parent, and some parents have none."""
 _TRIES_A_ROW = 6
 _ALWAYS_KNOWN = ("created", "opened", "issued", "joined", "placed", "hired", "added")
 
@@ -52,7 +54,7 @@ class FakeRows:
         keys = {}
         for field in (each for each in fields if each.target):
             target = self._resources[field.target]
-            keys[field] = [row[target.key.name] for row in self._fill(target, maker, data)]
+            keys[field] = [row[target.key.name] for row in self._fill(target, maker, data)][:_MOST_PARENTS]
         names = _paired(people(random), maker.size, random) if resource.person else []
         labels = self._labels(resource, maker)
         rows: list[Record] = []
