@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from sandbox.generate.derived.phrases import CHANGING, Deed, deed_of
+from sandbox.generate.derived import requests
+from sandbox.generate.derived.orders import CHANGING, Deed, deed_of
 from sandbox.generate.derived.probing import Survey, Writer, surveyed
-from sandbox.generate.derived.requests import UNSPOKEN, Setting
+from sandbox.generate.derived.requests import UNSPOKEN
+from sandbox.generate.derived.setting import Setting
 from sandbox.generate.derived.resources import Field, Resource, resources_of
 from sandbox.generate.derived.vocabulary import STATES
 from sandbox.generate.derived.worlds import FakeRows
@@ -82,10 +84,10 @@ def _writes(survey: Survey, app: type[App]) -> Iterator[_Job]:
         deed = deed_of(writer, blueprint(app).tools[writer.tool].schema["function"]["description"], survey)
         needed = [each for each in writer.inputs if each.required]
         if _only_sets_fields(writer, deed):
-            if fields := _settable(writer, survey):
-                yield _Job(writer.tool, writer.subject, partial(Setting.change, writer=writer, fields=fields))
+            if writer.subject and (fields := _settable(writer, survey)):
+                yield _Job(writer.tool, writer.subject, partial(requests.change, writer=writer, subject=writer.subject, parameters=fields))
         elif deed and len(needed) <= _MOST_INPUTS and all(each.kind != "other" for each in needed):
-            yield _Job(writer.tool, writer.subject, partial(Setting.command, writer=writer, deed=deed))
+            yield _Job(writer.tool, writer.subject, partial(requests.order, writer=writer, deed=deed))
 
 
 def _only_sets_fields(writer: Writer, deed: Deed | None) -> bool:
@@ -116,7 +118,7 @@ def _reads(survey: Survey) -> Iterator[_Job]:
         shown = {name for each in readers for name in each.shows if name not in each.needs.values()}
         fields = [each for name, each in resource.fields.items() if name in shown and _is_asked(each, resource, survey)]
         if fields:
-            ask = partial(Setting.question, resource=resource, fields=fields)
+            ask = partial(requests.question, resource=resource, fields=fields)
             yield _Job(f"ask_about_{resource.table}", resource, ask)
         traits = [
             each
@@ -126,7 +128,7 @@ def _reads(survey: Survey) -> Iterator[_Job]:
             and any({*reader.needs.values()} <= {each.name} for reader in readers)
         ]
         if traits or not all(each.needs for each in readers):
-            yield _Job(f"count_{resource.table}", None, partial(Setting.count, resource=resource, traits=traits))
+            yield _Job(f"count_{resource.table}", None, partial(requests.count, resource=resource, traits=traits))
 
 
 def _is_asked(field: Field, resource: Resource, survey: Survey) -> bool:

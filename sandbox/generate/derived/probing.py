@@ -155,7 +155,7 @@ class _Prober:
         parameters = parameters_of(self._tools[tool])
         required = [each for each in parameters if each.required]
         options = product(*(self._fields_for(each, resource) for each in required))
-        for names, row in product(islice(options, 6), self._records[resource.table][:3]):
+        for names, row in product(islice(options, 6), self._records[resource.table][:6]):
             needs = dict(zip(required, names, strict=True))
             given = {parameter: row[name] for parameter, name in needs.items()}
             called = self._call(tool, given)
@@ -179,6 +179,8 @@ class _Prober:
         found += [name for name, each in resource.fields.items() if each.target in [one.table for one in named]]
         if not (found or named) and parameter.kind in ("unknown", "word", "name", "title", "text", "code", "count"):
             found = [*resource.label[-1:], *([resource.key.name] if parameter.required else [])]
+        if parameter.required and not parameter.stem:  # a bare `id` may be the parent's
+            found += [name for name, each in resource.fields.items() if each.target]
         return [name for name in found if len(resource.fields[name].path) == 1]
 
     def _guesses(self, tool: str, parameters: Sequence[Field]) -> Iterator[list[Field]]:
@@ -193,7 +195,7 @@ class _Prober:
             named = [each for each in named if each in fitting and parameter.kind != "choice"]
             # A tool that makes a row with a key of the caller's choice would refuse one that is taken.
             tables = [*(each.table for each in named[:2]), ""]
-            if parameter.required and parameter.kind in ("code", "count", "unknown", "word", "person", "uuid"):
+            if parameter.required and parameter.kind in ("code", "count", "unknown", "word", "person", "uuid", "email"):
                 tables += [each.table for each in fitting if each not in named[:2]]
             options.append([replace(parameter, target=table) for table in tables[: None if parameter.required else 1]])
         ranks = sorted(islice(product(*(range(len(each)) for each in options)), 5000), key=sum)

@@ -120,11 +120,12 @@ class Finder:
         plain = [each for each in resource.fields.values() if len(each.path) == 1]
         parent = tuple(each.name for each in plain if each.target and each.required)[:1]
         traits = [(each.name,) for each in plain if each.kind in ("choice", "money")][:3]
+        holder = [(each.name,) for each in plain if each.holds_a_person and each.name not in label][:1]
         if resource.person:
             usual = [label] * 8
         else:
             by_trait = [(*parent, *each) for each in traits if parent or not label]
-            usual = [*[label] * 4, *[(*label, *parent)] * 2, parent, *by_trait]
+            usual = [*[label] * 4, *[(*label, *parent)] * 2, parent, *by_trait, *holder, *holder]
         for reader in (each for each in self.readers if each.resource is resource and key not in each.needs.values()):
             for style in filter(None, usual):
                 if reader.shows.keys() | reader.needs.values() >= {*style}:
@@ -176,7 +177,9 @@ class Finder:
                     after.append(f"whose {about} is {parent.words}")
                 continue
             value = ways_to_say(each, row[name], today, dollars=in_dollars(resource))[0]
-            if each.kind == "money" and value[0] == "$":
+            if each.holds_a_person and article == "the ":
+                article = f"{value}'s "
+            elif each.kind == "money" and value[0] == "$":
                 traits.append(value)
             elif each.kind == "choice" and " " in value and each.words[-1] in vocabulary.STATES:
                 after.append(f"that is {value}")

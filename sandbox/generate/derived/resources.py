@@ -17,6 +17,7 @@ Record = dict[str, Json]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_]+")
 _LABELS = ("name", "full name", "title", "subject", "display name", "label", "summary", "headline", "username", "login")
 _WEAK_LABELS = ("number", "code", "sku", "slug", "reference", "email", "description", "text")
+_ADDRESSING = {"bcc", "cc", "from", "recipient", "recipients", "reply", "sender", "to"}
 _ID_ENDINGS = ("id", "uuid", "key", "number", "ref")
 
 
@@ -51,6 +52,10 @@ class Field:
     @cached_property
     def kind(self) -> str:
         return "row" if self.target else vocabulary.kind_of(self.words, self.schema)
+
+    @property
+    def holds_a_person(self) -> bool:
+        return self.kind == "person" or (self.kind == "name" and self.words[0] in vocabulary.PEOPLE)
 
     @property
     def stem(self) -> tuple[str, ...]:
@@ -127,7 +132,13 @@ def row_fields(row: type[Row]) -> dict[str, Field]:
 
 
 def parameters_of(tool: Tool) -> list[Field]:
-    return list(_fields(tool.schema["function"]["parameters"], {}, (), True))
+    """Only the tool says whether a `to` is an address or a place."""
+    function = tool.schema["function"]
+    sends = re.search("(?i)mail|send|invit", f"{function['name']} {function['description']}")
+    return [
+        replace(each, schema={"format": "email", **each.schema}) if sends and _ADDRESSING >= {*each.words} else each
+        for each in _fields(function["parameters"], {}, (), True)
+    ]
 
 
 def named_by(field: Field, resources: Mapping[str, Resource]) -> list[Resource]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sandbox.calls import Json
 
 
-def _listed(text: str) -> tuple[str, ...]:
+def listed(text: str) -> tuple[str, ...]:
     return tuple(each.strip() for each in text.split(","))
 
 
@@ -13,29 +13,30 @@ def _by_word(groups: Mapping[str, str]) -> dict[str, str]:
     return {word: value for words, value in groups.items() for word in words.split()}
 
 
-PEOPLE = _listed(
+PEOPLE = listed(
     "agent, applicant, assignee, attendee, author, borrower, buyer, candidate, client, contact, customer, doctor,"
     "driver, employee, guest, instructor, lead, manager, member, owner, passenger, patient, patron, person, player,"
     "reader, recipient, requester, seller, student, subscriber, teacher, technician, tenant, trainer, user, volunteer"
 )
-CONTAINERS = _listed(
+CONTAINERS = listed(
     "album, bed, board, branch, calendar, category, channel, collection, department, folder, group, library, list,"
     "location, organization, playlist, project, repo, repository, room, store, team, warehouse, workspace, zone"
 )
-UNITS = _listed("cents, cm, days, gb, grams, hours, kg, km, lbs, mb, meters, miles, minutes, ml, mm, months, seconds")
-PETS = _listed("animal, cat, dog, horse, pet")
-STATES = _listed("stage, state, status")
-SUPPLIERS = _listed("manufacturer, merchant, supplier, vendor")
-FILLERS = _listed("the, and, for, new, not")
-FIRST_NAMES = _listed(
+UNITS = listed("cents, cm, days, gb, grams, hours, kg, km, lbs, mb, meters, miles, minutes, ml, mm, months, seconds")
+PETS = listed("animal, cat, dog, horse, pet")
+STATES = listed("stage, state, status")
+SUPPLIERS = listed("manufacturer, merchant, supplier, vendor")
+UNCOUNTED = listed("access, credit, feedback, funds, money, stock, time, water")
+FILLERS = listed("the, and, for, new, not")
+FIRST_NAMES = listed(
     "Amara, Bennett, Carmen, Dana, Elias, Fiona, Gustavo, Hana, Ivan, Jolene, Kofi, Leila, Marcus, Nadia, Oscar, Priya,"
     "Quentin, Rosa, Soren, Talia, Umar, Vera, Wesley, Ximena, Yusuf, Zoe, Anika, Boris, Celine, Diego, Esme, Felix"
 )
-LAST_NAMES = _listed(
+LAST_NAMES = listed(
     "Adeyemi, Becker, Castillo, Dubois, Engel, Ferreira, Gupta, Haddad, Ito, Jansen, Kowalski, Larsen, Mendez, Novak,"
     "Osei, Petrov, Quinn, Rossi, Sato, Thornton, Ulrich, Vance, Whitaker, Yilmaz, Zhang, Nakamura, Brennan, Okoro"
 )
-STREETS = _listed("Alder Street, Canal Road, Dunmore Avenue, Fenwick Court, Harbor Lane, Orchard Way, Quarry Hill")
+STREETS = listed("Alder Street, Canal Road, Dunmore Avenue, Fenwick Court, Harbor Lane, Orchard Way, Quarry Hill")
 THINGS = _by_word(
     {
         "plant flower crop seedling": "Boston fern, staghorn fern, sweet basil, Thai basil, barrel cactus,"
@@ -94,7 +95,7 @@ TITLES = _by_word(
 )
 WORDS = _by_word(
     {
-        "city town destination origin location place": "Denver, Lisbon, Nairobi, Osaka, Toronto, Leeds, Austin, Perth",
+        "city town destination origin location place from to": "Denver, Lisbon, Nairobi, Osaka, Toronto, Leeds, Austin, Perth",
         "country": "Canada, Portugal, Kenya, Japan, Chile, Norway, Ireland, Australia",
         "currency": "USD, EUR, GBP, CAD, JPY, AUD",
         "language locale lang": "en, fr, de, es, pt, ja",
@@ -137,7 +138,7 @@ RANGES = {
     **dict.fromkeys(("cents",), range(500, 20_000, 50)),
     "year": range(1985, 2030),
 }
-_MONEY = _listed(
+_MONEY = listed(
     "amount, balance, refunded, spent, budget, cost, deposit, fare, fee, price, rate, rent, salary, subtotal, total"
 )
 _KINDS = _by_word(
@@ -174,12 +175,14 @@ def kind_of(words: Sequence[str], schema: Mapping[str, Json]) -> str:
         return "email"
     if "phone" in words:
         return "phone"
+    if words in (("from",), ("to",)):
+        return "word"
     for word in reversed(words):
-        if word in _KINDS or word in TEXTS or word in WORDS or word in PEOPLE:
+        if word not in ("from", "to") and (word in _KINDS or word in TEXTS or word in WORDS or word in PEOPLE):
             return _KINDS.get(word) or ("text" if word in TEXTS else "word" if word in WORDS else "person")
     return "unknown"
 
 
 def about(lists: Mapping[str, str], words: Sequence[str]) -> tuple[str, ...]:
     """Return the list for the last of these words that has one."""
-    return next((_listed(lists[word]) for word in reversed(words) if word in lists), ())
+    return next((listed(lists[word]) for word in reversed(words) if word in lists), ())
