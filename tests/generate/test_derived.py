@@ -168,3 +168,24 @@ def test_an_app_with_no_table_is_told_why_it_has_none():
     assert sandbox.load("generated/train", apps=[Counter])[0]
     with pytest.raises(sandbox.InputError, match="counter has no templates, and none can be derived: it has no Table"):
         sandbox.load("generated/train?only=counter", apps=[Counter])
+
+
+def test_an_imported_api_trains_with_no_further_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert execute(["new-api", "billing", "--from", str(SAMPLES / "billing.yaml")]) == 0
+    for split in ("train", "test"):
+        flags = ["--plugin", "billing.py", "--only", "billing", "--split", split, "--count", "25"]
+        assert execute(["generate", *flags, "--out", "billing.jsonl"]) == 0
+        written = sandbox.load("billing.jsonl", apps=["billing.py"])
+        called = {call.call for each in written for turn in each.spec.turns for call in turn.gold}
+        assert called >= {"listCustomers", "listInvoices", "createCustomer", "updateCustomer", "deleteCustomer"}
+        assert [found for found in map(Audit(written), range(3)) if found.failures] == []
+
+
+def test_a_tool_whose_name_gives_no_order_is_left_out(tmp_path):
+    path = tmp_path / "garden.py"
+    source = (SAMPLES / "garden.py").read_text()
+    path.write_text(source.replace("def water_plant", "def hydration_v2_hook").replace("Water one plant.", "Internal."))
+    assert sandbox.load("generated/train?only=garden", apps=[path]).catalog.derived["garden"].unused == [
+        "hydration_v2_hook"
+    ]

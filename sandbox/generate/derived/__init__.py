@@ -1,15 +1,15 @@
 """Templates and a fake world for an app that brings none, worked out from its tables and tools."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from sandbox.generate.derived import requests
-from sandbox.generate.derived.orders import CHANGING, Deed, deed_of
+from sandbox.generate.derived.orders import CHANGING, DIRECTIONS, Deed, deed_of
 from sandbox.generate.derived.probing import Survey, Writer, surveyed
 from sandbox.generate.derived.requests import UNSPOKEN
+from sandbox.generate.derived.resources import Field, Resource, resources_of, words_of
 from sandbox.generate.derived.setting import Setting
-from sandbox.generate.derived.resources import Field, Resource, resources_of
 from sandbox.generate.derived.vocabulary import STATES
 from sandbox.generate.derived.worlds import FakeRows
 from sandbox.generate.fake import FakeData, Maker
@@ -81,13 +81,29 @@ def _templates(survey: Survey, job: _Job) -> Iterator[Template]:
 
 def _writes(survey: Survey, app: type[App]) -> Iterator[_Job]:
     for writer in survey.writers:
-        deed = deed_of(writer, blueprint(app).tools[writer.tool].schema["function"]["description"], survey)
-        needed = [each for each in writer.inputs if each.required]
+        function = blueprint(app).tools[writer.tool].schema["function"]
+        deed = deed_of(writer, function["description"], survey)
         if _only_sets_fields(writer, deed):
             if writer.subject and (fields := _settable(writer, survey)):
-                yield _Job(writer.tool, writer.subject, partial(requests.change, writer=writer, subject=writer.subject, parameters=fields))
-        elif deed and len(needed) <= _MOST_INPUTS and all(each.kind != "other" for each in needed):
+                yield _Job(
+                    writer.tool,
+                    writer.subject,
+                    partial(requests.change, writer=writer, subject=writer.subject, parameters=fields),
+                )
+        elif deed and _can_be_ordered(writer, deed, function["parameters"]["properties"], survey):
             yield _Job(writer.tool, writer.subject, partial(requests.order, writer=writer, deed=deed))
+
+
+def _can_be_ordered(writer: Writer, deed: Deed, parameters: Iterable[str], survey: Survey) -> bool:
+    """Say whether one sentence can give all that the tool needs, and leave no doubt which row is which."""
+    needed = [each for each in writer.inputs if each.required]
+    heard = {str(each.path[0]) for each in (*writer.own, *writer.inputs)}
+    unheard = {word for name in parameters if name not in heard for word in words_of(name)}
+    rows = [each for each in (*writer.own, *needed) if each.target]
+    twins = [each for each in rows if sum(other.target == each.target for other in rows) > 1]
+    told_apart = not twins or any(each.words[0] in DIRECTIONS for each in twins)
+    sayable = len(needed) <= _MOST_INPUTS and all(each.kind != "other" for each in needed)
+    return sayable and told_apart and bool(needed or unheard.isdisjoint(deed.thing.split()[-1:]))
 
 
 def _only_sets_fields(writer: Writer, deed: Deed | None) -> bool:
@@ -133,7 +149,7 @@ def _reads(survey: Survey) -> Iterator[_Job]:
 
 def _is_asked(field: Field, resource: Resource, survey: Survey) -> bool:
     """Say whether a person would ask for a field, and any right reply would give it in a form that can be checked."""
-    if field is resource.key or field.name in resource.label:
+    if field is resource.key or field.name in (*resource.label, *resource.scope, resource.noun):
         return False
     if field.target:
         return bool(survey.resources[field.target].label)

@@ -1,16 +1,18 @@
-"""From a tool's name and inputs to the order that a person would give: `issue_refund` to "issue a refund of $20 for…"."""
+"""From a tool's name and inputs to the order that a person would give, such as "issue a refund of $20"."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 from sandbox.generate.derived.phrases import Phrases, name_of, one
 from sandbox.generate.derived.probing import Survey, Writer
 from sandbox.generate.derived.references import preposition
-from sandbox.generate.derived.resources import Field, Resource, words_of
-from sandbox.generate.derived.vocabulary import PEOPLE, UNCOUNTED, UNITS, listed
+from sandbox.generate.derived.resources import Field, Resource, plural, words_of
+from sandbox.generate.derived.vocabulary import PEOPLE, UNCOUNTED, UNITS, VERBS, listed
 
 CHANGING = listed("change, edit, modify, patch, put, replace, set, update")
+DIRECTIONS = listed("destination, from, into, source, target, to")
 _CREATING = listed("add, create, insert, make, new")
 _DELETING = listed("del, delete, destroy, drop, erase, purge, remove")
 _SENDING_ON = listed("assign, escalate, extend, forward, lend, move, postpone, reassign, rename, reschedule")
@@ -18,6 +20,7 @@ _TOWARDS = listed("add, apply, attach, charge, credit, deposit, enroll, invite, 
 _AWAY = listed("deduct, detach, remove, unlink, withdraw")
 _PARTICLES = listed("back, down, for, from, in, off, on, out, over, to, up, with")
 _WRITINGS = listed("comment, email, message, note, reply, review, sms")
+_VERBS = (*CHANGING, *_CREATING, *_DELETING, *_SENDING_ON, *_TOWARDS, *_AWAY, *VERBS)
 _NOISE = listed("a, an, api, by, id, the, using, v")
 
 
@@ -40,9 +43,11 @@ def deed_of(writer: Writer, description: str, survey: Survey) -> Deed | None:
         words = words[1:]
     while words and (words[0] in headings or (made and words[0] in made.names and words[-1] in _CREATING)):
         words = words[1:]
-    described = re.match(r"(?i)([a-z]+?(?:ss)?)s? (?:an?|the|one) ", description)
-    if described and (not words or len(words[0]) < 3 or any(map(str.isdigit, words_of(writer.tool)[1:2]))):
-        words = [described[1].lower()]
+    described = [each.lower() for each in re.findall(r"[A-Za-z]+", description.partition(".")[0])]
+    if not (words := _from_the_verb(words, described, on_a_row=bool(own))) and not (
+        writer.removes or writer.sets or made
+    ):
+        return None
     verb = words[0] if words else "delete" if writer.removes else "create" if made else "update"
     parents = {word for each in writer.own if each.target for word in resources[each.target].names}
     rest = [word for word in words[1:] if word not in own | parents]
@@ -51,6 +56,21 @@ def deed_of(writer: Writer, description: str, survey: Survey) -> Deed | None:
     if verb in CHANGING:
         return Deed(verb, " ".join(rest)) if writer.sets or (writer.subject and len(rest) in (1, 2)) else None
     return Deed(verb, " ".join(rest)) if (rest or writer.subject) and len(rest) <= 3 else None
+
+
+def _from_the_verb(name: list[str], described: list[str], *, on_a_row: bool) -> list[str]:
+    """Return a verb and the words that it governs, from a tool's name or else its description. A guess is no order."""
+    opening = described[:1] and [described[0], described[0].removesuffix("s"), described[0].removesuffix("es")]
+    if name and (name[0] in (*_VERBS, *opening) or (on_a_row and not name[1:] and len(name[0]) > 3)):
+        return name
+    for at, word in enumerate(name):
+        if word in _VERBS:  # as in `chat_send_message` or `refunds_create`
+            return [word, *(name[at + 1 :] or [name[at - 1].removesuffix("s")])]
+    verbs = [word for word in opening if word in _VERBS]
+    if not (verbs and described[1:2] in (["a"], ["an"], ["the"], ["one"])):
+        return []
+    thing = list(takewhile(lambda word: word not in (*_PARTICLES, *_NOISE, "of", "that", "and", "or"), described[2:]))
+    return [verbs[0], *(word for word in thing if word not in ("new", "existing", "single"))]
 
 
 @dataclass
@@ -68,7 +88,8 @@ class Order:
     def phrases(self) -> Phrases:
         row, subject = self.row, self.writer.subject
         if self.writer.removes and self.deed.verb in _DELETING and not self.left:
-            return Phrases([f"(Delete|Remove) {row}", f"I need you to delete {row}"], [f"I (want|need) {row} deleted"])
+            train = [f"Delete {row}", f"Remove {row}", f"(I need you to|We need to|Let's) delete {row}"]
+            return Phrases(train, [f"I (want|need) {row} deleted"])
         order = (subject and (self._with_two_objects(subject) or self._on_the_row())) or self._of_a_thing()
         for name in list(self.left):
             if link := self._link(self.left[name]):
@@ -95,7 +116,7 @@ class Order:
             target = self.resources.get(field.target)
             if field.words == ("amount",) and thing in ("", "money", "funds"):
                 return f"{verb} {self._object(name, 'some money')} {way or 'on'} {self.row}"
-            if target and way and not thing and not target.person and field.stem[:1] not in (("to",), ("from",)):
+            if target and way and not thing and not target.person and field.words[0] not in DIRECTIONS:
                 return f"{verb} {self.row} {way} {self._object(name, one(target.noun))}"
             if target and way and self._names(field):
                 return f"{verb} {self._object(name, one(target.noun))} {way} {self.row}"
@@ -103,8 +124,8 @@ class Order:
                 return f"{verb} {self._object(name, 'some')} {way} the {thing} of {self.row}"
             if field.kind == "text" and thing == "to" and verb not in _WRITINGS:
                 return f"{verb} {self._object(name, 'some text')} to {self.row}"
-            if way and thing == name_of(field) and field.kind != "text":
-                return f"{verb} {self._object(name, one(thing), f'the {thing} ')} {way} {self.row}"
+            if way and thing in (about := name_of(field), plural(about)) and field.kind != "text":
+                return f"{verb} {self._object(name, one(about), f'the {about} ')} {way} {self.row}"
         return ""
 
     def _on_the_row(self) -> str:
@@ -123,7 +144,7 @@ class Order:
         verb, subject, way = self.deed.verb, self.writer.subject, self._direction
         thing = " ".join(word for word in self.deed.thing.split() if word not in _PARTICLES)
         is_new = verb not in (*_AWAY, *_DELETING, *CHANGING) and (self.writer.adds or verb in (*_CREATING, *_TOWARDS))
-        words = one(thing) if is_new else f"the {thing}"
+        words = one(thing) if is_new else thing if thing.startswith("all ") else f"the {thing}"
         for name in [name for name, each in self.left.items() if each.words == ("amount",)]:
             words += _clause(f" of {{{name}}}", self.left.pop(name))
         if verb in _CREATING and thing not in (*_WRITINGS, *UNCOUNTED) and self.writer.adds:
@@ -142,7 +163,12 @@ class Order:
     def _names(self, field: Field) -> bool:
         """Say whether the thing in the tool's name is this input's row, as the member is in `add_member`."""
         target = self.resources[field.target]
-        return {*self.deed.thing.split()} <= {*_PARTICLES, *field.stem, *target.names, *(PEOPLE if target.person else ())}
+        return {*self.deed.thing.split()} <= {
+            *_PARTICLES,
+            *field.stem,
+            *target.names,
+            *(PEOPLE if target.person else ()),
+        }
 
     def _object(self, name: str, vaguely: str, before: str = "") -> str:
         words = f"{before}{{{name}}}"
@@ -155,6 +181,8 @@ class Order:
         alone = len(self.left) == 1
         if words[0] in ("from", "to") and (target or not words[1:]):
             return words[0]
+        if target and words[0] in ("destination", "target", "into"):
+            return "into" if verb == "merge" else "to"
         if target and (words == target.key.words or field.stem[-1] in target.names):
             return "to" if verb in _SENDING_ON else preposition(target)
         if verb in _SENDING_ON and alone and field.required and field.kind not in ("text", "count"):
@@ -163,8 +191,9 @@ class Order:
             return "saying"
         if thing and not person and not self.writer.subject and words[1:] == ("name",) and words[0] in PEOPLE:
             return "for"
-        links = {("name",): "named"} if person else {("name",): "called", ("title",): "titled"}
-        return {**links, ("subject",): "with the subject", ("code",): "with the code"}.get(words, "") if thing else ""
+        links = {"name": "named"} if person else {"name": "called", "title": "titled"}
+        links |= {"subject": "with the subject", "code": "with the code"}
+        return links.get(" ".join(words), "") if thing else ""
 
 
 def _detail(name: str, field: Field, way: int) -> str:

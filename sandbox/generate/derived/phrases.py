@@ -1,4 +1,4 @@
-"""How a user asks about a row or for a change to it, in the notation of `Request.say`. Each split has phrasings of its own."""
+"""How a user asks about a row or for a change to it, in the notation of `Request.say`."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ _ADJECTIVE = re.compile(
 
 @dataclass(frozen=True)
 class Phrases:
+    """Each split has phrasings of its own."""
+
     train: Sequence[str]
     test: Sequence[str]
 
@@ -50,12 +52,14 @@ def question(resource: Resource, field: Field, row: str, target: Resource | None
         return Phrases([f"Is {state}?", f"Quick check: is {state}?"], [f"(Tell me, is|I forget, is) {state}?"])
     if field.kind == "day" and field.words[1:] == ("on",) and (done := field.words[0]).endswith("ed"):
         return Phrases([f"(When|On what date) was {row} {done}?"], [f"Tell me when {row} was {done}"])
+    if field.kind == "count" and one(about) == about and about not in vocabulary.UNCOUNTED:
+        return Phrases([f"How many {about} does {row} have?"], [f"Tell me how many {about} {row} has"])
     if about == "due date":
         return Phrases([f"When is {row} due?", f"What's the due date (on|for) {row}?"], [f"Tell me when {row} is due"])
     if target and not target.person and (target.noun.endswith(about) or field.words == target.key.words):
         about, where = target.noun, preposition(target)
         return Phrases([f"Which {about} is {row} {where}?"], [f"Tell me which {about} {row} (is {where}|belongs to)"])
-    asks = "Who" if field.holds_a_person or (target and target.person) else "What"
+    asks = "Who" if field.kind == "person" or (target and target.person) else "What"
     whose = _whose(resource, about, row)
     return Phrases([f"{asks}('s| is) {whose}?", f"(Look up|Find) {whose}"], [f"(Tell me|I need to know) {whose}"])
 
@@ -72,8 +76,8 @@ def count(things: str, holder: Resource | None) -> Phrases:
 def name_of(field: Field) -> str:
     """Return what a person calls a field: `water_ml` is the water, and `shipped_on` the shipped date."""
     words = [word for word in (field.stem if field.target else field.words) if word != "new"] or list(field.words)
-    if field.path[-1] == 0:
-        words[-1] = words[-1].removesuffix("s") if not words[-1].endswith(("ss", "us")) else words[-1]
+    if words == ["reply", "to"]:
+        return "reply-to address"
     if words[1:] and words[-1] in vocabulary.UNITS:
         words.pop()
     elif words[-1] in ("at", "on") and words[1:]:
@@ -93,7 +97,7 @@ def one(noun: str) -> str:
 
 
 def _whose(resource: Resource, about: str, row: str) -> str:
-    if resource.person:
+    if resource.person and not resource.scope:
         return f"{row}'s {about}" if "[" not in row else f"the {about} for {row}"
     return f"the {about} (of|for) {row}"
 

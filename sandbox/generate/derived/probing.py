@@ -116,6 +116,9 @@ class _Prober:
 
     def writer(self, tool: str) -> Writer | None:
         parameters = parameters_of(self._tools[tool])
+        if not any(each.required for each in parameters):  # a row cannot do without its key, whatever the schema says
+            keys = [each.key.name for each in self._resources.values() if not each.issued]
+            parameters = [replace(each, required=each.name in keys) for each in parameters]
         for guess in islice(self._guesses(tool, parameters), _MOST_GUESSES):
             for key in self._likely_keys(tool, guess):
                 rows: Sequence[Record] = self._records[key.target] if key else [{}] * 3
@@ -160,6 +163,8 @@ class _Prober:
             given = {parameter: row[name] for parameter, name in needs.items()}
             called = self._call(tool, given)
             if called and not any(called[1]) and (shows := _shown(called[0], resource, row)):
+                if any(self._ignores(tool, given, each, resource, row) for each in needs):
+                    continue
                 filters = {
                     parameter: name
                     for parameter in parameters
@@ -171,13 +176,29 @@ class _Prober:
                 return Reader(tool, resource, needs, filters, shows, any(each.name == "page" for each in parameters))
         return None
 
+    def _ignores(self, tool: str, given: dict[Field, Json], parameter: Field, resource: Resource, row: Record) -> bool:
+        """Say whether a row shows whatever a parameter is. No agent could be expected to look for it that way."""
+        if resource.like(parameter) or parameter.schema["type"] != "string":
+            return False
+        called = self._call(tool, given | {parameter: "qzqzqz"})
+        return bool(called and _shown(called[0], resource, row))
+
     def _fields_for(self, parameter: Field, resource: Resource) -> list[str]:
         """Return the fields whose value a reader's parameter may want, the likeliest first."""
         named, alike = named_by(parameter, self._resources), resource.like(parameter)
         found = [alike.name] if alike else []
         found += [resource.key.name] if resource in named else []
         found += [name for name, each in resource.fields.items() if each.target in [one.table for one in named]]
-        if not (found or named) and parameter.kind in ("unknown", "word", "name", "title", "text", "code", "count"):
+        if not (found or named) and parameter.kind in (
+            "unknown",
+            "username",
+            "word",
+            "name",
+            "title",
+            "text",
+            "code",
+            "count",
+        ):
             found = [*resource.label[-1:], *([resource.key.name] if parameter.required else [])]
         if parameter.required and not parameter.stem:  # a bare `id` may be the parent's
             found += [name for name, each in resource.fields.items() if each.target]
@@ -195,7 +216,16 @@ class _Prober:
             named = [each for each in named if each in fitting and parameter.kind != "choice"]
             # A tool that makes a row with a key of the caller's choice would refuse one that is taken.
             tables = [*(each.table for each in named[:2]), ""]
-            if parameter.required and parameter.kind in ("code", "count", "unknown", "word", "person", "uuid", "email"):
+            if parameter.required and parameter.kind in (
+                "code",
+                "count",
+                "unknown",
+                "word",
+                "person",
+                "uuid",
+                "email",
+                "username",
+            ):
                 tables += [each.table for each in fitting if each not in named[:2]]
             options.append([replace(parameter, target=table) for table in tables[: None if parameter.required else 1]])
         ranks = sorted(islice(product(*(range(len(each)) for each in options)), 5000), key=sum)
@@ -238,12 +268,14 @@ class _Prober:
         inputs, resets = [], False
         sets: dict[Field, str] = {}
         for parameter in [*required, *[each for each in parameters if not each.required][:_MOST_OPTIONAL]]:
-            value, varied = self._varied(tool, base, effect, parameter, fresh[parameter])
-            if varied or (parameter.required and parameter not in kept):
-                inputs.append(parameter)
-            elif parameter.required:
+            in_scope = subject and parameter in kept and kept[parameter] in subject.scope
+            value, varied = self._varied(tool, base, effect, parameter, () if in_scope else fresh[parameter])
+            same = [name for name, new in (varied.to(it) if varied else {}).items() if stored_as(value, new)]
+            if parameter in kept and (not varied or (not same and self._is_a_path(parameter))):
                 own[parameter] = kept[parameter]
-            if same := [name for name, new in (varied.to(it) if varied else {}).items() if stored_as(value, new)]:
+            elif varied or parameter.required:
+                inputs.append(parameter)
+            if same:
                 sets[parameter] = alike[parameter] if alike.get(parameter) in same else same[0]
                 twice = None if parameter.required else self._call(tool, base | {parameter: value}, base)
                 resets |= bool(twice and not stored_as(value, twice[1].to(it).get(sets[parameter])))
@@ -251,6 +283,11 @@ class _Prober:
             return None
         fixes = {name: value for name, value in effect.to(it).items() if name not in sets.values()}
         return Writer(tool, subject, own, inputs, sets, resets, list(effect.added), it in effect.removed, fixes)
+
+    def _is_a_path(self, parameter: Field) -> bool:
+        """Say whether a parameter names a parent under which rows are read, as in /projects/{id}/tasks."""
+        reads = (each for tool in self._tools.values() if tool.read_only for each in parameters_of(tool))
+        return bool(parameter.target) and any(each.required and each.name == parameter.name for each in reads)
 
     def _varied(
         self, tool: str, base: dict[Field, Json], effect: Effect, parameter: Field, values: Sequence[Json]
@@ -269,6 +306,10 @@ class _Prober:
         else:
             like = subject.fields[alike] if subject and alike and parameter.kind in ("word", "unknown") else parameter
             found = samples(like, subject.noun if subject else "thing", Random(turn), self._world.now)
+            keys = [
+                each[resource.key.name] for table, resource in self._resources.items() for each in self._records[table]
+            ]
+            found = [each for each in found if each not in keys]
         found = [each for each in found if each != row.get(alike)] or found
         if parameter.kind in ("money", "count"):
             return sorted(found)

@@ -119,8 +119,8 @@ class Finder:
         key, label = resource.key.name, resource.label
         plain = [each for each in resource.fields.values() if len(each.path) == 1]
         parent = tuple(each.name for each in plain if each.target and each.required)[:1]
-        traits = [(each.name,) for each in plain if each.kind in ("choice", "money")][:3]
-        holder = [(each.name,) for each in plain if each.holds_a_person and each.name not in label][:1]
+        traits = [(each.name,) for each in plain if each.kind in ("choice", "money") and not each.words[1:]][:3]
+        holder = [(each.name,) for each in plain if each.holds_a_person and each.name not in (*label, "assignee")][:1]
         if resource.person:
             usual = [label] * 8
         else:
@@ -165,7 +165,7 @@ class Finder:
 
     def _worded(self, resource: Resource, row: Record, style: Sequence[str], parents: Mapping[str, Reference]) -> str:
         today, traits, after, article = self.stage.now.date(), [], [], "the "
-        for name in (name for name in style if name not in (*resource.label, resource.key.name)):
+        for name in (name for name in style if name not in (*resource.label, resource.key.name, *resource.scope)):
             each = resource.fields[name]
             about = " ".join(each.stem)
             if parent := parents.get(name):
@@ -187,6 +187,10 @@ class Finder:
                 traits.append(value if each.words[-1] in (*vocabulary.STATES, "type", "kind") else f"{value} {about}")
             else:
                 after.append(f"{'and' if after else 'with'} {about} {value}")
+        placed = {name for parent in parents.values() for name in parent.stated}
+        if places := {name: row[name] for name in resource.scope if name in style and name not in placed}:
+            where = ", ".join(f"{' '.join(resource.fields[name].words)} {value}" for name, value in places.items())
+            after.append("in {owner}/{repo}".format(**places) if list(places) == ["owner", "repo"] else f"in {where}")
         return " ".join([_head(resource, row, style, article, " ".join([*traits, resource.noun])), *after])
 
 

@@ -73,7 +73,11 @@ def change(setting: Setting, writer: Writer, subject: Resource, parameters: Sequ
     def write(found: Found, value: object) -> None:
         kept = {each: field for each, field in writer.sets.items() if each.required or writer.resets}
         kept = {each: field for each, field in kept.items() if each is not parameter and found.row[field] is not None}
-        _write(stage, writer, {each: found[field] for each, field in (*writer.own.items(), *kept.items())} | {parameter: value})
+        _write(
+            stage,
+            writer,
+            {each: found[field] for each, field in (*writer.own.items(), *kept.items())} | {parameter: value},
+        )
         stage.require(stored_as(plain(value), subject.record(stage.app(setting.survey.app), found.key.value)[name]))
         setting.mention(subject, found.key)
 
@@ -165,7 +169,7 @@ def _chosen_inputs(writer: Writer, random: Random) -> list[Field]:
         and each.words[-1] not in (*STATES, "password", "limit", "page")
         and (each.target or each.words[-1] != "id")
     ]
-    if not (needed or writer.subject):
+    if not needed and (writer.adds or not writer.subject):
         return extra[:3]
     chosen = random.sample(extra, min(len(extra), random.choice((0, 0, 1, 2)), max(0, 4 - len(needed))))
     return [each for each in writer.inputs if each in needed or each in chosen]
@@ -183,7 +187,11 @@ def _able(survey: Survey, writer: Writer, field: str = "") -> list[str]:
 
     def overlaps(other: Writer) -> bool:
         removes = writer.removes and (other.removes or other.fixes)
-        if writer.subject and other.subject is writer.subject and (removes or fields & {*other.fixes, *other.sets.values()}):
+        if (
+            writer.subject
+            and other.subject is writer.subject
+            and (removes or fields & {*other.fixes, *other.sets.values()})
+        ):
             return True
         return other is writer or bool(not field and {*writer.adds} & {*other.adds})
 

@@ -1,9 +1,10 @@
 """An app's tables and parameters as a person would see them: nouns, fields and what points to what."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sandbox.calls import Json
 from sandbox.generate.derived import vocabulary
@@ -47,7 +48,9 @@ class Field:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return words_of(self.name.rpartition(".")[2]) or ("value",)
+        """Those of its own name. An item of a list goes by the singular."""
+        *first, last = words_of(self.name.rpartition(".")[2]) or ("value",)
+        return *first, (last.removesuffix("s") if self.path[-1] == 0 and not last.endswith(("ss", "us")) else last)
 
     @cached_property
     def kind(self) -> str:
@@ -60,7 +63,7 @@ class Field:
     @property
     def stem(self) -> tuple[str, ...]:
         """Its words without the one that says that it is an id."""
-        return self.words[:-1] if self.words[-1] in (*_ID_ENDINGS, "ids") else self.words
+        return self.words[:-1] if self.words[-1] in _ID_ENDINGS else self.words
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,8 @@ class Resource:
     issued: bool
     """Whether the table makes up its rows' keys."""
     fields: Mapping[str, Field]
+    scope: tuple[str, ...]
+    """The fields that say where a row lives and that most tools ask for, such as a workspace's name."""
 
     @cached_property
     def plural(self) -> str:
@@ -122,7 +127,9 @@ def resources_of(app: type[App]) -> dict[str, Resource]:
         if store is Table:
             about, fields = describe(parameters[0], f"{app.name}.{table}"), row_fields(parameters[0])
             key = fields[about.row.model_fields[about.key].alias or about.key]
-            found[table] = Resource(table, about.row, about.noun, key, bool(about.shape.kind), fields)
+            fields |= _with_choices(fields, about.noun, app)
+            scope = tuple(name for name in _scope_of(app) if name in fields and name != key.name)
+            found[table] = Resource(table, about.row, about.noun, key, bool(about.shape.kind), fields, scope)
     return {table: _linked(each, app, found) for table, each in found.items()}
 
 
@@ -136,7 +143,7 @@ def parameters_of(tool: Tool) -> list[Field]:
     function = tool.schema["function"]
     sends = re.search("(?i)mail|send|invit", f"{function['name']} {function['description']}")
     return [
-        replace(each, schema={"format": "email", **each.schema}) if sends and _ADDRESSING >= {*each.words} else each
+        replace(each, schema={"format": "email", **each.schema}) if sends and {*each.words} <= _ADDRESSING else each
         for each in _fields(function["parameters"], {}, (), True)
     ]
 
@@ -166,6 +173,31 @@ def nested(values: Mapping[Field, object]) -> dict[str, Json]:
     return whole
 
 
+@lru_cache(maxsize=32)
+def _scope_of(app: type[App]) -> list[str]:
+    """Return the texts that most tools demand, reading ones among them."""
+    tools = blueprint(app).tools.values()
+    demanded = [
+        (each.name, tool.read_only)
+        for tool in tools
+        for each in parameters_of(tool)
+        if each.required and each.kind in ("word", "unknown", "code", "username") and len(each.path) == 1
+    ]
+    counts = Counter(name for name, _ in demanded)
+    return [name for name, count in counts.items() if count > max(2, len(tools) / 2) and (name, True) in demanded]
+
+
+def _with_choices(fields: Mapping[str, Field], noun: str, app: type[App]) -> dict[str, Field]:
+    """Return the text fields whose values only a tool's parameter lists, with those values."""
+    tools = [tool for name, tool in blueprint(app).tools.items() if {noun, plural(noun)} & {*words_of(name)}]
+    choices = {each.name: each.schema for tool in tools for each in parameters_of(tool) if each.kind == "choice"}
+    return {
+        name: replace(field, schema={**field.schema, "enum": choices[name]["enum"]})
+        for name, field in fields.items()
+        if name in choices and field.kind in ("word", "unknown") and choices[name]["type"] == "string"
+    }
+
+
 def _as_json(row: Row) -> Record:
     return row.model_dump(mode="json", by_alias=True, warnings=False)
 
@@ -184,7 +216,7 @@ def _linked(resource: Resource, app: type[App], resources: Mapping[str, Resource
             targets = marked if marked and ("." not in name or field.words[-1] == "id") else targets
         if targets and targets[0].key.schema.get("type") == field.schema.get("type"):
             fields[name] = replace(field, target=targets[0].table)
-    return replace(resource, fields=fields)
+    return replace(resource, fields=fields, scope=tuple(name for name in resource.scope if not fields[name].target))
 
 
 def _fields(schema: Json, definitions: Json, path: tuple[str | int, ...], required: bool) -> Iterator[Field]:
@@ -209,7 +241,7 @@ def _resolved(schema: Json, definitions: Json) -> dict[str, Json]:
     if options := [each for each in schema.get("anyOf") or schema.get("oneOf") or () if each.get("type") != "null"]:
         return _resolved(options[0], definitions) | rest
     if "const" in schema or "enum" in schema:
-        rest["enum"] = [each for each in schema.get("enum") or [schema["const"]] if each is not None]
+        rest["enum"] = [each for each in schema.get("enum") or [schema["const"]] if isinstance(each, str | int | float)]
     if isinstance(rest.get("type"), list):
         rest["type"] = next(each for each in (*rest["type"], "string") if each != "null")
     return rest

@@ -64,9 +64,9 @@ def samples(field: Field, noun: str, random: Random, now: datetime, person: str 
     found = _drawn(field, noun.split(), random, now, person)
     if limits := {key: field.schema[key] for key in _LIMITS if key in field.schema}:
         allowed = Draft202012Validator(limits).is_valid
-        spare = [*field.schema.get("examples", ()), *(_code(shape, random) for shape in _CODES * 4)]
+        spare = [*_examples(field.schema), *(_code(shape, random) for shape in _CODES * 4)]
         found = list(filter(allowed, found)) or list(filter(allowed, spare if field.schema["type"] == "string" else ()))
-    return found if field.kind == "other" else list(dict.fromkeys(found))
+    return [each for at, each in enumerate(found) if each not in found[:at]]
 
 
 def ways_to_say(field: Field, value: Json, today: date, *, dollars: bool = True) -> list[str]:
@@ -128,6 +128,8 @@ def _drawn(field: Field, noun: Sequence[str], random: Random, now: datetime, per
         case "email":
             users = [".".join(name.lower().split()) for name in ([person] * 3 if person else people(random))]
             return [f"{user}@example.{('com', 'org', 'net')[at % 3]}" for at, user in enumerate(users)]
+        case "username":
+            return [f"{name[0]}{name.split()[-1]}".lower() for name in ([person] if person else people(random))]
         case "phone":
             return [f"+1{random.choice((206, 312, 415, 503, 617))}55501{random.randrange(100):02}" for _ in some]
         case "url":
@@ -158,7 +160,7 @@ def _drawn(field: Field, noun: Sequence[str], random: Random, now: datetime, per
 def _names(words: Sequence[str], noun: Sequence[str], random: Random, person: str) -> Sequence[str]:
     if words[0] in ("first", "given", "last", "family"):
         parts = [name.split()[words[0] in ("last", "family")] for name in ([person] if person else people(random))]
-        return parts if person else [*parts, *random.sample(vocabulary.FIRST_NAMES, 2)][: len(parts)]
+        return parts
     whose = [word for word in words[:-1] if word not in ("display", "full", "new")] or noun
     if whose[-1] in vocabulary.PEOPLE:
         return [person] if person else people(random)
@@ -171,8 +173,11 @@ def _documented(schema: Mapping[str, Json]) -> list[Json]:
     if listed := _LISTED.search(schema.get("description", "")):
         first, *rest = (word for word in re.findall(r"\w+", listed[1]) if word != "or")
         return [first.lower() if rest[0].islower() else first, *rest]
-    examples = [each for each in schema.get("examples", ()) if isinstance(each, str)]
-    return examples if examples[1:] else []
+    return _examples(schema) if _examples(schema)[1:] else []
+
+
+def _examples(schema: Mapping[str, Json]) -> list[Json]:
+    return [each for each in schema.get("examples", ()) if isinstance(each, str)]
 
 
 def _numbers(schema: Mapping[str, Json], usual: Sequence[float]) -> list[Json]:

@@ -67,6 +67,10 @@ class Setting:
     def options(self, parameter: Field, resource: Resource | None, person: str = "") -> list[Json]:
         """Return values for a parameter. Where its own name says little, the field that it fills may say more."""
         twin = resource and resource.like(parameter)
+        if resource and parameter.name in resource.scope:
+            tables = [each for each in self.survey.resources.values() if parameter.name in each.scope]
+            if held := [row[parameter.name] for each in tables for row in self.finder.records(each)]:
+                return held[:1]
         vague = parameter.kind in ("word", "unknown")
         like = twin if twin and vague and twin.kind not in ("row", "other") else parameter
         values = samples(like, resource.noun if resource else "thing", self.stage.random, self.stage.now, person)
@@ -76,7 +80,12 @@ class Setting:
         return values
 
     def draw_value(
-        self, name: str, parameter: Field, values: Collection[Json], resource: Resource | None, stored: Field | None = None
+        self,
+        name: str,
+        parameter: Field,
+        values: Collection[Json],
+        resource: Resource | None,
+        stored: Field | None = None,
     ) -> None:
         """Draw a slot for a parameter. One that is `stored` in a field goes by that field's name."""
         about, today = name_of(stored or parameter), self.stage.now.date()

@@ -27,6 +27,16 @@ PETS = listed("animal, cat, dog, horse, pet")
 STATES = listed("stage, state, status")
 SUPPLIERS = listed("manufacturer, merchant, supplier, vendor")
 UNCOUNTED = listed("access, credit, feedback, funds, money, stock, time, water")
+VERBS = listed(
+    "accept, activate, approve, archive, ban, block, book, borrow, buy, cancel, capture, check, claim, clear, clone,"
+    "close, comment, complete, confirm, copy, deactivate, decline, deliver, deploy, disable, dismiss, dispatch,"
+    "duplicate, email, enable, end, export, feed, file, finalize, finish, flag, follow, freeze, fulfill, generate,"
+    "grant, hide, issue, join, leave, lock, log, mark, merge, mute, notify, open, order, pause, pay, pin, place,"
+    "publish, raise, rate, receive, record, redeem, refund, register, reject, release, renew, reopen, reply, report,"
+    "request, resend, reserve, reset, resolve, restart, restore, resume, retry, return, revoke, rotate, run, save,"
+    "schedule, sell, share, ship, sign, start, stop, submit, subscribe, suspend, unblock, unlock, unpin, unsubscribe,"
+    "upgrade, upload, verify, void, write"
+)
 FILLERS = listed("the, and, for, new, not")
 FIRST_NAMES = listed(
     "Amara, Bennett, Carmen, Dana, Elias, Fiona, Gustavo, Hana, Ivan, Jolene, Kofi, Leila, Marcus, Nadia, Oscar, Priya,"
@@ -95,7 +105,7 @@ TITLES = _by_word(
 )
 WORDS = _by_word(
     {
-        "city town destination origin location place from to": "Denver, Lisbon, Nairobi, Osaka, Toronto, Leeds, Austin, Perth",
+        "city town destination origin location place from to": "Denver, Lisbon, Nairobi, Osaka, Toronto, Leeds",
         "country": "Canada, Portugal, Kenya, Japan, Chile, Norway, Ireland, Australia",
         "currency": "USD, EUR, GBP, CAD, JPY, AUD",
         "language locale lang": "en, fr, de, es, pt, ja",
@@ -105,10 +115,11 @@ WORDS = _by_word(
         "priority severity urgency level": "low, medium, high, urgent",
         "type kind mode": "standard, premium, basic, custom, internal",
         "role position": "admin, editor, viewer, analyst, engineer",
+        "file filename attachment document": "scan.pdf, receipt.png, contract.docx, photo.jpg, summary.txt",
         "size": "small, medium, large",
         "species breed": "beagle, poodle, tabby, collie, parrot, rabbit",
         "password secret token passcode": "Tulip-4821, Granite-7305, Comet-1964, Walnut-5538, Ember-2907",
-        "username login handle slug owner nickname": "bluefin, halden, copperleaf, tidewater, northgate, redwing",
+        "slug owner nickname tenant namespace workspace": "bluefin, halden, copperleaf, tidewater, northgate, redwing",
         "tag tags label labels category topic genre": NAMES["tag"],
         "company organization org vendor supplier merchant brand manufacturer employer publisher": NAMES["company"],
         "team department": NAMES["team"],
@@ -144,6 +155,7 @@ _MONEY = listed(
 _KINDS = _by_word(
     {
         "email": "email",
+        "username login handle": "username",
         "phone mobile telephone tel fax": "phone",
         "url urls uri link website homepage href": "url",
         "address street line1": "address",

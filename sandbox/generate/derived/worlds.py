@@ -1,6 +1,6 @@
 """A fake world made from an app's row types alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from random import Random
 
@@ -31,15 +31,20 @@ class FakeRows:
 
     def __call__(self, maker: Maker) -> dict[str, Json]:
         data: dict[str, Json] = {}
+        places = {name: each.fields[name] for each in self._resources.values() for name in each.scope}
+        scope = {name: samples(each, name, maker.random, maker.now) for name, each in places.items()}
+        scope = {name: maker.random.sample(values, min(1, len(values))) for name, values in scope.items()}
         for resource in self._resources.values():
             if not resource.row.append_only:
-                self._fill(resource, maker, data)
+                self._fill(resource, maker, data, scope)
         for name, fields in self._singles.items():
             needed = {each: samples(each, name, maker.random, maker.now) for each in fields.values() if each.required}
             data[name] = nested({each: maker.random.choice(values) for each, values in needed.items() if values})
         return {name: rows for name, rows in data.items() if rows}
 
-    def _fill(self, resource: Resource, maker: Maker, data: dict[str, Json]) -> list[Record]:
+    def _fill(
+        self, resource: Resource, maker: Maker, data: dict[str, Json], scope: Mapping[str, list[Json]]
+    ) -> list[Record]:
         """Return a table's rows, made after those that they point to."""
         if resource.table in data:
             return list(data[resource.table])
@@ -49,16 +54,17 @@ class FakeRows:
         fields = [
             each
             for each in resource.fields.values()
-            if (each.required or each in optional[:_MOST_OPTIONAL_FIELDS]) and each is not resource.key
+            if (each.required or each.name in resource.scope or each in optional[:_MOST_OPTIONAL_FIELDS])
+            and each is not resource.key
         ]
-        keys = {}
+        keys = {resource.fields[name]: scope[name] for name in resource.scope}
         for field in (each for each in fields if each.target):
             target = self._resources[field.target]
-            keys[field] = [row[target.key.name] for row in self._fill(target, maker, data)][:_MOST_PARENTS]
+            keys[field] = [row[target.key.name] for row in self._fill(target, maker, data, scope)][:_MOST_PARENTS]
         names = _paired(people(random), maker.size, random) if resource.person else []
         labels = self._labels(resource, maker)
         rows: list[Record] = []
-        for at, key in enumerate(self._keys(resource, maker, labels)):
+        for at, key in enumerate(self._keys(resource, maker, labels, names)):
             person = names[at % len(names)] if names else ""
             for attempt in range(_TRIES_A_ROW):
                 values: dict[Field, object] = {resource.key: key}
@@ -67,7 +73,7 @@ class FakeRows:
                         options = [labels[at % len(labels)]]
                     else:
                         options = (
-                            keys[field] if field.target else samples(field, resource.noun, random, maker.now, person)
+                            keys[field] if field in keys else samples(field, resource.noun, random, maker.now, person)
                         )
                     if options:
                         values[field] = _chosen(field, options, random)
@@ -90,10 +96,12 @@ class FakeRows:
             labels[-1] = labels[-2]  # only its parent tells this row from the one before
         return labels
 
-    def _keys(self, resource: Resource, maker: Maker, labels: Sequence[Json]) -> Sequence[Json]:
+    def _keys(self, resource: Resource, maker: Maker, labels: Sequence[Json], names: Sequence[str]) -> Sequence[Json]:
         """Numbers are far from any count or amount, and each table has its own."""
         key, random = resource.key, maker.random
         if not resource.issued and key.schema["type"] == "string":
+            if names and key.kind in ("username", "email"):
+                return list(dict.fromkeys(samples(key, resource.noun, random, maker.now, name)[0] for name in names))
             own = resource.label == (key.name,)
             return labels if own else _paired(samples(key, resource.noun, random, maker.now), maker.size, random)
         start = 1000 * (3 + list(self._resources).index(resource.table))
@@ -122,7 +130,7 @@ def _chosen(field: Field, options: Sequence[Json], random: Random) -> Json:
 
 
 def _paired(values: Sequence[Json], count: int, random: Random) -> list[Json]:
-    """Return a pair of look-alikes, and then others."""
+    """Return a pair of look-alikes, and then others. Some are left for the rows that the user will add."""
     start = 2 * random.randrange(max(1, len(values) // 2))
     pair, rest = values[start : start + 2], [*values[:start], *values[start + 2 :]]
-    return [*pair, *random.sample(rest, min(len(rest), count - 2))]
+    return [*pair, *random.sample(rest, min(max(len(rest) - 2, 1), len(rest), count - 2))]
