@@ -49,6 +49,8 @@ class _Composer(Composer, BaseResolver):
         event = self.peek_event()
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self.anchors.pop(event.anchor, None)  # YAML lets an anchor's name be used again, and PyYAML does not
+        if isinstance(event, yaml.ScalarEvent) and event.tag == "!":
+            event.tag = _CORE + "str"  # as YAML has it, where PyYAML would read `! 1` as a number
         return super().compose_node(parent, index)
 
 

@@ -36,6 +36,10 @@ def test_an_anchors_name_can_be_used_again(saved, either_parser):
     assert data(saved("a.yaml", "[&x 1, *x, &x 2, *x]")) == [[1, 1, 2, 2]]
 
 
+def test_a_bare_tag_makes_text(saved, either_parser):
+    assert data(saved("a.yaml", "- ! 1")) == [["1"]]
+
+
 def test_json_that_is_not_strict_may_hold_what_a_model_wrote(saved):
     [document] = read_documents(str(saved("a.json", '{"a": 1, "a": "\\ud83d", "b": NaN}')), strict=False)
     assert ascii(document.data) == "{'a': '\\ud83d', 'b': nan}"
