@@ -1,4 +1,7 @@
-"""Every example in the docs runs. Each page gets an empty folder and is run from top to bottom."""
+"""The docs' examples run. Each page gets an empty folder and is run from top to bottom.
+
+A block that needs a server or a download names the test that runs it, or its like, on a stand-in.
+"""
 
 import json
 import os
@@ -47,9 +50,13 @@ def examples(page):
             yield language, options.get("title"), code
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if list(examples(page))], ids=name)
-def test_a_pages_examples_run(page, tmp_path):
+def marked(page):
+    needs_framework = any("pydantic_ai" in code for _, _, code in examples(page))
+    return pytest.param(page, marks=[pytest.mark.frameworks] if needs_framework else [])
 
+
+@pytest.mark.parametrize("page", [marked(page) for page in PAGES if list(examples(page))], ids=name)
+def test_a_pages_examples_run(page, tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     blocks = json.dumps(list(examples(page)))
     ran = subprocess.run(
