@@ -22,7 +22,7 @@ _RESULT_CHARACTERS = 650
 
 @dataclass(frozen=True)
 class Room:
-    """What a tiny episode may hold. `stretch` lets an app with long schemas or results have episodes at all."""
+    """What a tiny episode may hold. `stretch` lets an app with long schemas, or few tools, have episodes at all."""
 
     stretch: float
 
@@ -47,7 +47,9 @@ class Room:
         tools, offered = draft.live.tools, _called(draft)
         spare = [name for name in tools if name not in (*draft.hide, *offered)]
         writing = {name for name, (_, tool) in tools.items() if not tool.read_only}
-        enough = min(len(writing - {*draft.hide}), 2 if writing & offered else 1)
+        enough = 2 if writing & offered else 1
+        if self.stretch > 1:
+            enough = min(enough, len(writing - {*draft.hide}))
         if unasked:
             offered = _called(unasked)
         draft.dice.shuffle(spare)
