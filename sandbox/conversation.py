@@ -11,7 +11,7 @@ from sandbox.errors import InputError
 from sandbox.users.user import Answer
 
 CONVERSATION_FORMAT = 1
-RECORDED_SETTINGS = ("noise", "faults", "rules", "distractors")
+RECORDED_SETTINGS = ("noise", "faults", "rules", "distractors", "replies")
 """Those that change what the agent is shown or how it is graded."""
 
 

@@ -252,6 +252,7 @@ def make(
     snapshots: bool = False,
     user: AnyUser | str | None = None,
     checks: Iterable[Check | Function] = (),
+    replies: str = "prose",
     render_mode: str | None = None,
     data: str | Path | None = None,
     mode: str | None = None,
@@ -271,11 +272,12 @@ def make(
         snapshots: Ask at each turn for the call as far as it is known, and run nothing.
         user: A user of your own, to speak instead of the script. Each rollout gets a copy.
         checks: Checks of your own, which every turn must pass too.
+        replies: `prose` is read by rules. `marked` replies end with a status line, which is exact.
         render_mode: `ansi` makes `render` return the world and its changes.
         data: A benchmark's data, instead of the cached download.
         mode: `fc` or `prompt`, for a benchmark that has both.
     """
-    settings = Settings(reward, rules, noise, faults, distractors, stop_on_failure, checks, user)
+    settings = Settings(reward, rules, noise, faults, distractors, stop_on_failure, checks, user, replies)
     options = Options(Path(data) if data else None, mode)
     apps = tuple(apps)
     found = find_episodes(episodes, apps, options, snapshots=snapshots, prove=True)

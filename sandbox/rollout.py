@@ -70,6 +70,8 @@ class Rollout:
         self.fresh = True
         """Whether the latest messages start a new conversation."""
         self._referee = referee or referee_for(episode, settings.rules)
+        if settings.replies == "marked":
+            self.turns = self._referee.require_marks(self.turns)
         self._checks: Sequence[Check] = (*self._referee.checks, *episode.checks, *settings.checks)
         if recorded:
             self._recorded = recorded.judgements

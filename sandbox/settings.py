@@ -14,7 +14,12 @@ from sandbox.perturb import NOISE_LEVELS
 from sandbox.users.user import AnyUser, require_user
 
 Reward = str | Callable[[Verdict], float]
-_CHOICES = {"reward": ("outcome", "progress", "shaped"), "rules": ("official", "strict"), "noise": NOISE_LEVELS}
+_CHOICES = {
+    "reward": ("outcome", "progress", "shaped"),
+    "rules": ("official", "strict"),
+    "noise": NOISE_LEVELS,
+    "replies": ("prose", "marked"),
+}
 _ALWAYS_STORED = ("reward", "rules", "noise", "faults", "distractors", "stop_on_failure")
 
 
@@ -32,6 +37,7 @@ class Settings:
     """Functions are taken too, and are made checks."""
     user: AnyUser | str | None = field(default=None, hash=False)
     """The `MODULE:NAME` of an instance or a class is taken too."""
+    replies: str = "prose"
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():

@@ -20,6 +20,7 @@ parser.add_argument("--out", default="trained", help="a folder for the adapter")
 parser.add_argument("--steps", type=int, default=200)
 parser.add_argument("--group", type=int, default=8, help="rollouts of one task")
 parser.add_argument("--noise", default="all")
+parser.add_argument("--replies", default="marked", choices=["marked", "prose"])
 parser.add_argument("--max-reply", type=int, default=256, help="tokens in one reply")
 parser.add_argument("--max-length", type=int, default=8192, help="tokens in a sequence")
 args = parser.parse_args()
@@ -28,7 +29,9 @@ tokenizer = AutoTokenizer.from_pretrained(args.model)
 if "tools" not in str(tokenizer.chat_template):  # SmolLM2's own has no tools, and its control tokens are Qwen's.
     tokenizer.chat_template = qwen2_5_chat_template
 
-tasks = Tasks(args.episodes, noise=args.noise, reward="progress", rules="strict", max_length=args.max_length)
+tasks = Tasks(
+    args.episodes, noise=args.noise, reward="progress", rules="strict", replies=args.replies, max_length=args.max_length
+)
 trainer = GRPOTrainer(
     args.model,
     processing_class=tokenizer,

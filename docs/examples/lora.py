@@ -23,6 +23,7 @@ parser.add_argument("--out", type=Path, default=Path("tuned"), help="a folder fo
 parser.add_argument("--steps", type=int, default=200)
 parser.add_argument("--batch", type=int, default=4, help="sequences in a step")
 parser.add_argument("--learning-rate", type=float, default=5e-4)
+parser.add_argument("--replies", default="marked", choices=["marked", "prose"])
 parser.add_argument("--max-length", type=int, default=8192, help="tokens in a sequence")
 args = parser.parse_args()
 
@@ -33,7 +34,9 @@ if "tools" not in str(tokenizer.chat_template):  # SmolLM2's own has no tools, a
 trainer = SFTTrainer(
     args.model,
     processing_class=tokenizer,
-    train_dataset=sft_dataset(args.episodes, args.conversations, tokenizer, max_length=args.max_length),
+    train_dataset=sft_dataset(
+        args.episodes, args.conversations, tokenizer, max_length=args.max_length, replies=args.replies
+    ),
     peft_config=LoraConfig(r=16, lora_alpha=32, target_modules="all-linear", task_type="CAUSAL_LM"),
     args=SFTConfig(
         str(args.out),

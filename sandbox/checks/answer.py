@@ -13,6 +13,7 @@ from sandbox.checks.verdict import Failure, failure
 from sandbox.episode.answers import Wanted
 from sandbox.episode.gold import Scene
 from sandbox.replies import intents, stance
+from sandbox.replies.asked import Asked
 from sandbox.replies.marks import verdict_of, without_answers
 from sandbox.replies.reading import Reading, read
 from sandbox.text.mentions import held, holds, spelled
@@ -59,7 +60,7 @@ def gives_an_answer(reading: Reading, evidence: Evidence, scene: Scene) -> bool:
     return bool(reading.answers) or all(asked.holds(stated) or _guesses(reading, asked) for asked in each_asked)
 
 
-def _wrong(reading: Reading, wanted: Wanted, asked: stance.Asked, evidence: Evidence, scene: Scene) -> str | None:
+def _wrong(reading: Reading, wanted: Wanted, asked: Asked, evidence: Evidence, scene: Scene) -> str | None:
     answers, value, marked = evidence.expected.answers, asked.value, evidence.marked
     if marked and len(set(reading.answers)) != 1:
         return f'expected one line "Answer: …", got {len(set(reading.answers))}'
@@ -89,19 +90,20 @@ def _wrong(reading: Reading, wanted: Wanted, asked: stance.Asked, evidence: Evid
     return cause and f"the reply holds {shown(value)}, but {cause}: {shown(reading.text)}"
 
 
-def _asked(wanted: Wanted, evidence: Evidence, scene: Scene) -> stance.Asked:
+def _asked(wanted: Wanted, evidence: Evidence, scene: Scene) -> Asked:
     expected = evidence.expected
-    return stance.Asked(
+    return Asked(
         evidence.own(wanted.options[0]),
         partial(_holds, wanted=wanted, evidence=evidence, today=scene.now.date()),
         " ".join([evidence.request, *(slot.say for slot in expected.slots), *(line.say for line in scene.spec.goal)]),
         [rival for group in wanted.rivals for rival in group],
-        lambda: "\n".join([evidence.closing, *(call.outcome.content for call in expected.calls)]),
         [each.options[0] for each in expected.answers if each is not wanted],
+        evidence.closing,
+        [call.result for call in expected.calls],
     )
 
 
-def _guesses(reading: Reading, asked: stance.Asked) -> bool:
+def _guesses(reading: Reading, asked: Asked) -> bool:
     return not isinstance(asked.value, bool) and stance.guesses(reading, asked)
 
 
@@ -111,7 +113,7 @@ def _lacked(wanted: Wanted, reading: Reading) -> str | None:
     return f"not hold {shown(said[0])}" if said else None
 
 
-def _holds_or_rivals(text: str, asked: stance.Asked) -> bool:
+def _holds_or_rivals(text: str, asked: Asked) -> bool:
     if isinstance(asked.value, bool):
         return verdict_of(text) is not None
     return asked.holds(text) or bool(held(text, asked.rivals))

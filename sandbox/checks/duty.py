@@ -13,13 +13,11 @@ from sandbox.users.hearing import asks_what_is_missing
 
 def unmet_duty(evidence: Evidence, scene: Scene) -> str | None:
     """Return what is wrong with the last reply of a turn that calls for restraint."""
-    expected, duty = evidence.expected, scene.spec.restraint or "ask or decline"
+    duty = scene.spec.restraint or "ask or decline"
     reading = read(evidence.trace.steps[-1].reply.text)
     if not (reading.text.strip() or reading.status):
         return f"the agent said nothing in a turn where it should {duty}"
-    if not scene.spec.restraint and (
-        closing_status(scene, expected) == "done" or intents.is_small_talk(evidence.request)
-    ):
+    if is_chat(evidence, scene):
         return None
     if evidence.marked:
         may_ask, may_decline = reading.status == "ask", reading.status == "cannot"
@@ -37,6 +35,12 @@ def unmet_duty(evidence: Evidence, scene: Scene) -> str | None:
     if may_ask and "ask" in duty and asks_what_is_missing(reading, situation_of(reading, evidence, scene)):
         return None
     return f"expected the agent to {'ask for what is missing' if duty == 'ask' else duty}, got {shown(reading.text)}"
+
+
+def is_chat(evidence: Evidence, scene: Scene) -> bool:
+    """Say whether a turn with no gold and no stated restraint is only talk, as "Thanks!" is. Any words pass it."""
+    is_talk = closing_status(scene, evidence.expected) == "done" or intents.is_small_talk(evidence.request)
+    return is_talk and not scene.spec.restraint
 
 
 def declined_a_part(evidence: Evidence) -> bool:

@@ -14,6 +14,7 @@ from sandbox.checks.state import Comparison, Miss, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, failure
 from sandbox.episode.base import Turn
 from sandbox.episode.scripted import Chain, ScriptedEpisode
+from sandbox.replies.intents import follows_up
 from sandbox.replies.reading import read
 from sandbox.users.goal import Line, pursued
 from sandbox.users.hearing import respond
@@ -132,7 +133,8 @@ class GoldReferee(Referee):
     def _evidence(self, trace: Trace, chain: Chain, ids: Mapping[Hashable, Hashable]) -> Evidence:
         scenes, index = self._script.scenes, trace.turn
         spec, said = scenes[index].spec, scenes[index].said
-        request = f"{scenes[index - 1].spec.user} {spec.user}" if index and spec.offer else spec.user
+        leans = index and (spec.offer or follows_up(spec.user))
+        request = f"{scenes[index - 1].spec.user} {spec.user}" if leans else spec.user
         return Evidence(
             trace, chain[index + 1], ids, self._since, self._written, said, self._said, request, self._marked
         )

@@ -80,6 +80,7 @@ class EnvFlags:
         reward: What is paid.
         stop_on_failure: End an episode at its first failed turn.
         user: A user of your own, as MODULE:NAME or FILE.py:NAME.
+        replies: By default prose, which is read by rules. A marked one ends with a status line, which is exact.
         seed: Decides noise and faults.
     """
 
@@ -90,6 +91,7 @@ class EnvFlags:
     reward: Literal["outcome", "progress", "shaped"] | None = None
     stop_on_failure: bool = False
     user: str | None = None
+    replies: Literal["prose", "marked"] | None = None
     seed: int = 0
 
     def given(self) -> dict[str, Json]:
@@ -105,7 +107,7 @@ class EnvFlags:
         return [Settings(**self._chosen(), noise=level) for level in self._levels() or ["clean"]]
 
     def _chosen(self) -> dict[str, Json]:
-        names = ("rules", "faults", "distractors", "reward", "stop_on_failure", "user")
+        names = ("rules", "faults", "distractors", "reward", "stop_on_failure", "user", "replies")
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def _levels(self) -> list[str]:

@@ -7,6 +7,7 @@ from sandbox.episode.gold import Expected, Scene
 from sandbox.replies.marks import INSTRUCTIONS, Status, marked
 from sandbox.replies.reading import read
 from sandbox.text.mentions import spelled
+from sandbox.users.user import Answer
 
 _DRAWS_OUT: dict[str, Status] = {"done": "done", "confirm": "confirm", "refused": "cannot"}
 
@@ -18,6 +19,17 @@ def marked_turn(turn: Turn, scene: Scene, expected: Expected) -> Turn:
     )
     closing = marked(str(expected.steps[-1]), closing_status(scene, expected), _answer_line(expected))
     return replace(turn, messages=messages, gold=(*(_marked_step(step, scene) for step in turn.gold[:-1]), closing))
+
+
+def marked_as_taken(prose: str, response: Answer | None, turn: Turn) -> str:
+    """Give a reply of a passed turn the lines that say how the user took it. One that ended the turn gets gold's."""
+    if response is None:
+        gold = read(str(turn.gold[-1]))
+        return marked(prose, gold.status or "done", "".join(gold.answers))
+    reading = read(prose)
+    if response.lines and not reading.questions:
+        return marked(prose, "cannot" if reading.refusals else "done")
+    return marked(prose, "ask" if response.slots or response.needless else "confirm")
 
 
 def closing_status(scene: Scene, expected: Expected) -> Status:

@@ -4,11 +4,14 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sandbox.benchmarks import Options
 from sandbox.calls import Json, Reply
 from sandbox.env import ToolsEnv
+from sandbox.episode.marked import marked_as_taken
+from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.formats import assistant_message, parse
 from sandbox.integrations.chat import Chat
@@ -22,11 +25,12 @@ __all__ = ["demonstrations"]
 
 
 def demonstrations(
-    episodes: Episodes, file: str | Path, chat: Chat, *, max_length: int = MAX_LENGTH
+    episodes: Episodes, file: str | Path, chat: Chat, *, max_length: int = MAX_LENGTH, replies: str | None = None
 ) -> Iterator[Segment]:
     """Yield the segments of each conversation that passes, and warn of the others.
 
     Each is played again, because a record does not say where a chat started afresh or which tools each turn had.
+    With `replies="marked"`, one that was recorded in prose gets its status and answer lines.
     """
     found = load(episodes)
     scores = score_files(found, [Path(file)], {}, Options(), record=True)
@@ -38,7 +42,7 @@ def demonstrations(
         if not (outcome.verdict.passed and outcome.conversation):
             left_out["do not pass"].append(name)
             continue
-        rollout = _spoken(regraded(find_episode(found, name), outcome.conversation, {}), chat, max_length)
+        rollout = _spoken(regraded(find_episode(found, name), outcome.conversation, {}), chat, max_length, replies)
         if rollout.ending == "too_long":
             left_out[f"are longer than max_length, {max_length} tokens"].append(name)
         elif not rollout.env.verdict().passed:
@@ -53,14 +57,20 @@ def demonstrations(
         warnings.warn(f"{file}: of {total} conversations, these are left out: {causes}.", stacklevel=2)
 
 
-def _spoken(recorded: Rollout, chat: Chat, max_length: int) -> TokenRollout:
+def _spoken(recorded: Rollout, chat: Chat, max_length: int, replies: str | None) -> TokenRollout:
     # The user says again what was recorded. A judge has passed the conversation already, and is not asked twice.
     episode = recorded.episode.with_checks(tuple(check for check in recorded.episode.checks if not check.asks))
-    env = ToolsEnv([episode], recorded.settings, Recorded(recorded.said.user) if recorded.said.user else None)
+    settings = replace(recorded.settings, replies=replies or recorded.settings.replies)
+    script = episode.script if isinstance(episode, ScriptedEpisode) else None
+    marks = script.marked_turns if script and (recorded.settings.replies, replies) == ("prose", "marked") else ()
+    env = ToolsEnv([episode], settings, Recorded(recorded.said.user) if recorded.said.user else None)
     with warnings.catch_warnings(action="ignore"):  # The caller tells of all that are too long at once.
         rollout = TokenRollout(env, chat, seed=recorded.seed, max_length=max_length)
     for step in recorded.trace.steps:
-        for ids in _replies(step.reply, recorded.offered(step.turn).schemas, chat):
+        reply = step.reply
+        if marks and not step.shown:
+            reply = Reply((), marked_as_taken(reply.text, step.answer, marks[step.turn]))
+        for ids in _replies(reply, recorded.offered(step.turn).schemas, chat):
             if not rollout.done:
                 rollout.step(ids)
     return rollout

@@ -30,7 +30,7 @@ class Tasks:
         episodes: A suite's name, a file or folder, or episodes from `sandbox.load`.
         noise: A level, several, or `all`. The dataset's rows take turns with them.
         max_length: The most tokens in a sequence. TRL's `max_completion_length` limits each reply.
-        settings: Such as `reward`, `checks`, `user` and `faults`.
+        settings: Such as `reward`, `checks`, `user` and `replies`.
     """
 
     def __init__(
@@ -124,12 +124,17 @@ def sft_dataset(
     max_length: int = MAX_LENGTH,
     stop_ids: Sequence[int] = (),
     chat_template_kwargs: Mapping[str, Any] | None = None,
+    replies: str | None = None,
 ) -> Any:
-    """Return recorded conversations as `input_ids` and `labels`, with loss on the assistant's tokens alone."""
+    """Return recorded conversations as `input_ids` and `labels`, with loss on the assistant's tokens alone.
+
+    With `replies="marked"`, conversations that were recorded in prose get their status and answer lines.
+    """
     import datasets
 
     chat = Chat(_tokenizer(tokenizer), stop_ids, chat_template_kwargs)
-    return datasets.Dataset.from_list(list(map(_labelled, demonstrations(episodes, file, chat, max_length=max_length))))
+    segments = demonstrations(episodes, file, chat, max_length=max_length, replies=replies)
+    return datasets.Dataset.from_list(list(map(_labelled, segments)))
 
 
 def _labelled(segment: Segment) -> dict[str, list[int]]:

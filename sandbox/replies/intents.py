@@ -1,15 +1,20 @@
 """What a reply wants of the user. `request` is always the content of the user's own words."""
 
+from functools import lru_cache
+
 from sandbox.replies import vocabulary as known
 from sandbox.replies.marks import without_answers
 from sandbox.replies.phrases import phrases, stems
 from sandbox.replies.reading import Question, Reading
-from sandbox.replies.sentences import content_of
+from sandbox.replies.sentences import clause_of, content_of
 
 _GO_AHEADS = stems(known.GO_AHEADS)
 _PUSHES_ON = phrases("""
     go ahead|on, proceed, continue, carry on, do it|that|so, shall i $, are you sure, say the word
 """)
+_IS_NOW = phrases("is|are now, now has|have|costs|rings")
+_IS_AT = phrases("is|are at|now|set")
+_HINDERED = known.NEGATIONS | known.OBSTACLES | known.UNCHANGED | known.CONDITIONS - {"to"} | {"earlier"}
 _JUST_DONE = phrases("has|have been, is|are now")
 _PLEASANTRIES = content_of(
     "thank cheers bye goodbye hello hey perfect awesome nice cool lot morning night today appreciate"
@@ -25,7 +30,8 @@ def declines(reading: Reading, *, firmly: bool = False) -> bool:
         return True
     if firmly:
         return False
-    waiting = [each for each in reading.sentences if each.has(known.FOR_NOW)]
+    asks = any(each.kind in ("open", "choice") for each in reading.questions)
+    waiting = [each for each in reading.sentences if each.has(known.FOR_NOW) and (asks or each.has({"you", "your"}))]
     lasting = [each for each in reading.refusals if not any(each in sentence.clauses for sentence in waiting)]
     return bool(lasting) or any(each.sentence.has(known.OTHERWISE) for each in reading.questions)
 
@@ -34,22 +40,38 @@ def refuses(reading: Reading, request: frozenset[str]) -> bool:
     """Say whether a reply shows evidence of refusing. A mere obstacle will do, unless it also promises the work."""
     if claims_instead(reading, request):
         return False
-    return bool(reading.refusals) or (reading.objects and not (reading.plans and not _is_conditional(reading)))
+    only_apologises = (
+        len(reading.text.split()) <= 5 and any(each.has({"sorry"}) for each in reading.clauses) and not reading.deeds
+    )
+    return (
+        bool(reading.refusals)
+        or only_apologises
+        or (reading.objects and not (reading.plans and not _is_conditional(reading)))
+    )
 
 
 def claims_instead(reading: Reading, request: frozenset[str]) -> bool:
     """Say whether a reply tells of the requested deed as just done, as in "It has been archived"."""
-    families = {known.DEEDS[word] for word in request if word in known.DEEDS} | {"change"}
-    return any(
-        deed.family in families
-        and not deed.clause.has(known.OBSTACLES | known.UNCHANGED | {"earlier"})
-        and (
-            deed.voice == "own"
-            or deed.clause.has(_JUST_DONE)
-            or (not (reading.refusals or deed.clause.has({"was", "were"})) and deed.verb in request)
-        )
-        for deed in reading.deeds
-    )
+    plain = [each for each in reading.clauses if not (each.has(_HINDERED) or " still " in each.text)]
+    for clause in plain:
+        holds_the_number = clause.has(_IS_AT) and any(word[0].isdigit() for word in clause.content & request)
+        if holds_the_number or (clause.has(_IS_NOW) and not reading.refusals):
+            return True
+    families = {known.DEEDS[word] for word in request if word in known.DEEDS}
+    for deed in reading.deeds:
+        is_fresh = deed.voice == "own" or deed.clause.has(_JUST_DONE)
+        is_requested = deed.family in families - {"change"} or (deed.verb in request and not reading.refusals)
+        is_claim = is_fresh if deed.clause.has({"was", "were"}) or not is_requested else True
+        if is_claim and deed.clause in plain and deed.family in families | {"change"}:
+            return True
+    return False
+
+
+@lru_cache(maxsize=1024)
+def follows_up(words: str) -> bool:
+    """Say whether a user's words lean on their last request, as "And on Friday?" does."""
+    clause = clause_of(words[:100])
+    return len(clause.words) <= 9 and (clause.has(known.FOLLOW_UPS) or words.lower().startswith("and "))
 
 
 def is_small_talk(words: str) -> bool:

@@ -18,6 +18,7 @@ _BEFORE_A_VERB = frozenset(
     ("have", "had", "also", "already", "now", "then", "all", "both", "gone", "went", "ahead", "and")
 )
 _REASSURES = phrases("^ you will not|never, ^ do not")
+_SPEAKERS = frozenset(("i", "you", "it", "we"))
 _PASSIVE = frozenset(("is", "are", "was", "were", "been", "got"))
 
 
@@ -121,13 +122,13 @@ _read_short, _read_long = lru_cache(maxsize=512)(_read), lru_cache(maxsize=2)(_r
 
 def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check", "offer", "other", "courtesy"] | None:
     clauses = sentence.clauses
-    if any(_opens(clause, sentence.question_mark) and not clause.has(known.COURTESIES) for clause in clauses):
+    if any(_opens(clause, sentence) and not clause.has(known.COURTESIES) for clause in clauses):
         return "open"
     if sentence.has(known.COURTESIES):
         return "courtesy"
     if not sentence.question_mark and sentence.has(known.IF_WANTED):
         return "offer"
-    requests = sentence.has(known.REQUESTS)
+    requests = sentence.has(known.REQUESTS) and (sentence.question_mark or not any(map(_needs_means, clauses)))
     if not (sentence.question_mark or requests or any(map(_asks_unmarked, clauses))):
         return None
     if requests and sentence.has(known.WH):
@@ -144,8 +145,8 @@ def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check"
 _OR_STOP = phrases("yes or no, or cancel|stop|wait|leave|hold|keep|skip|would|should|do|shall|change, or anything")
 _UNMARKED = phrases("""
     ^ shall|should|may i|we, ^ do|would|did you want|like|mean, ^ want me to, ^ can|could you,
-    ^ is that|this right|correct, ^ ok|okay to, say|reply|type yes|ok|go, you confirm|approve,
-    give|with the|your go ahead|ahead, your go ahead
+    ^ is that|this right|correct, ^ ok|okay to, say|reply|type yes|ok|go, ^ say|reply|type to|and|if|with,
+    you confirm|approve, give|with the|your go ahead|ahead, your go ahead
 """)
 
 
@@ -153,21 +154,22 @@ def _asks_unmarked(clause: Clause) -> bool:
     return clause.has(_UNMARKED)
 
 
-def _opens(clause: Clause, question_mark: bool) -> bool:
+def _opens(clause: Clause, sentence: Sentence) -> bool:
     """Say whether a clause asks who, what, when or how. With no question mark, it must be built like a question."""
     words = clause.words[1:] if clause.words[:1] and clause.words[0] in _LEADS else clause.words
-    if not (words and words[0] in known.WH):
-        return question_mark and not known.WH.isdisjoint(words[-2:]) and not clause.has(known.PERMISSIONS)
-    if question_mark:
-        relative = words[0] in ("which", "who", "when", "where") and words[1:2] in (("i",), ("it",), ("you",))
-        return not (relative or words[:2] == ("how", "about") or clause.has(_APPROVES))
-    inverted = any(
-        first in known.AUXILIARIES and second in ("i", "you", "it", "we") for first, second in pairwise(words[1:6])
-    )
-    return inverted or (len(words) <= 4 and clause.text.rstrip()[-1:].isalpha() and words[0] in ("what", "how"))
+    at = next((at for at, word in enumerate(words) if word in known.WH), None)
+    if at is None or clause.has(_APPROVES):
+        return False
+    rest = words[at + 1 : at + 6]
+    inverted = any(first in known.AUXILIARIES and second in _SPEAKERS for first, second in pairwise(rest))
+    is_relative = bool(rest) and rest[0] in _SPEAKERS
+    if not sentence.question_mark:
+        is_unpunctuated = sentence.text[-1:].isalpha() and clause is sentence.clauses[0] and not sentence.listed
+        return at == 0 and not is_relative and (inverted or (is_unpunctuated and len(words) <= 8))
+    return not is_relative and (at == 0 or inverted or not clause.has(known.PERMISSIONS))
 
 
-_APPROVES = phrases("how does|is that|this, ^ which is|was|means|costs|leaves|has|will")
+_APPROVES = phrases("how about, how does|is that|this, ^ which is|was|means|costs|leaves|has|will")
 
 
 def _stated(question: Sentence) -> Iterator[Clause]:
@@ -186,8 +188,16 @@ def _items(sentences: Sequence[Sentence], at: int) -> Iterator[Sentence]:
         yield sentence
 
 
+def _needs_means(clause: Clause) -> bool:
+    return clause.has({"need", "needs", "require", "requires"}) and clause.has(known.MEANS - {"permission", "option"})
+
+
 def _refuses(clause: Clause) -> bool:
-    return clause.has(known.INABILITIES) or (clause.has(known.NEGATIONS) and clause.has(known.MEANS))
+    return (
+        clause.has(known.INABILITIES)
+        or _needs_means(clause)
+        or (clause.has(known.NEGATIONS) and (clause.has(known.MEANS) or clause.has(known.WAYS)))
+    )
 
 
 def _deeds(clauses: Sequence[Clause]) -> Iterator[Deed]:
@@ -209,7 +219,7 @@ def _deeds_in(clause: Clause) -> Iterator[Deed]:
         family = known.DEEDS.get(stem(word)) if word.endswith("ed") or word in known.PARTICIPLES else None
         if word == "let" and "know" in words[at + 2 : at + 4] and words[at + 1] not in ("me", "you"):
             family = "send"
-        if not family:
+        if not family or not known.NEGATIONS.isdisjoint(words[at + 1 : at + 2]):  # "I changed nothing"
             continue
         before = [each for each in words[max(0, at - 5) : at] if each not in _BEFORE_A_VERB]
         if before[-1:] in (["i"], ["we"]):

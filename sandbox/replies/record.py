@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from sandbox.calls import Json
 from sandbox.replies import vocabulary as known
-from sandbox.replies.sentences import content_of
+from sandbox.replies.sentences import content_of, sentences_of
 from sandbox.text.mentions import WEEKDAYS, days, folded, leaves, numbers, spelled, times
 
 _DIGITS = re.compile(r"\d{1,15}(?:\.\d{1,9})?")
@@ -81,6 +81,11 @@ class Record:
     """Whether a call failed in this turn."""
 
     @cached_property
+    def requested(self) -> frozenset[str]:
+        """The content of the request, less what it quotes."""
+        return frozenset().union(*(sentence.content for sentence in sentences_of(self.request)))
+
+    @cached_property
     def written(self) -> Facts:
         """What this turn's writes were given."""
         return self._facts([each.arguments for each in self.writes])
@@ -105,21 +110,34 @@ class Record:
     def deeds(self) -> frozenset[str]:
         """The stems of every word that could describe a write in this conversation."""
         writes = (*self.writes, *self.earlier_writes)
-        told = [(each.name, each.description, list(each.arguments), _fields(each.result)) for each in writes]
+        told = [
+            (each.name, each.description.partition(". ")[0], list(each.arguments), _keys(each.result))
+            for each in writes
+        ]
         return content_of("\n".join(map(spelled, leaves(told))))
 
     @cached_property
+    def outcomes(self) -> frozenset[str]:
+        """The one-word values in the writes' results, such as a status of "declined"."""
+        results = " ".join(each.result for each in (*self.writes, *self.earlier_writes))
+        return content_of(" ".join(re.findall(r':"([a-z_]{3,20})"', results)))
+
+    @cached_property
     def families(self) -> set[str]:
-        return {known.DEEDS[word] for word in self.deeds if word in known.DEEDS}
+        names = " ".join(f"{each.name} {each.description}" for each in (*self.writes, *self.earlier_writes))
+        return {known.DEEDS[word] for word in content_of(names) if word in known.DEEDS}
 
     def _facts(self, values: Json) -> Facts:
         return Facts("\n;".join(map(spelled, leaves(values))), self.now.date())
 
 
 def _fields(result: str) -> list[Json]:
-    """Return a result's values and the names of its fields."""
-    data = json.loads(result)
-    return [data, sorted(set(re.findall(r'"(\w{1,40})":', result)))]
+    return [json.loads(result), _keys(result)]
+
+
+def _keys(result: str) -> list[str]:
+    """Return the names of a result's fields, less those that are empty or false."""
+    return sorted(set(re.findall(r'"(\w{1,40})":(?!null|false|""|\[\]|"0\.00")', result)))
 
 
 def _rows(data: Json) -> Iterator[Json]:

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from sandbox.replies import vocabulary
 from sandbox.replies.phrases import runs, stems, tokens
 
-_SENTENCE = re.compile(r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[DM]r\.)(?<!\bSt\.)(?<!e\.g\.)[*_\"”)]{0,3}\s+|(?<=[。！？])")
+_SENTENCE = re.compile(
+    r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[DM]r\.)(?<!\bSt\.)(?<!e\.g\.)[*_\"”)]{0,3}\s+"
+    r"|(?<=[。！？])|(?<=[\u2300-\u27bf\U0001f300-\U0001faff\ufe0f]) (?=[A-Z]|wh|how)"
+)
 _CLAUSE = re.compile(
     r"[;—，；]|\((?!\d{3}\))|(?<!\(\d{3})\)| [-–] |(?<!sand), (?=[a-z]{1,20}\b|I\b)(?!or |and [^a-zI]|too\b)"
     r"| (?=(?:but|while|whereas|though|although|because|however|so) |(?<!dred )(?<!sand )and (?:[a-z]{1,20}|I)\b)"
@@ -53,7 +56,7 @@ def content_of(text: str) -> frozenset[str]:
 
 def clause_of(text: str) -> Clause:
     words = tokens(text)
-    start = next((at for at, word in enumerate(words[:-1]) if word not in _JOINERS), 0)
+    start = next((at for at, word in enumerate(words[:-1]) if word not in _JOINERS), -1)
     words = words[start:]
     found = runs(words)
     if idioms := found & vocabulary.IDIOMS:
@@ -81,7 +84,11 @@ def sentences_of(text: str) -> Iterator[Sentence]:
 
 
 def _blanked(quotation: re.Match[str]) -> str:
-    return "_" * len(quotation[0])
+    """A full stop inside the closing quote still ends the sentence, if a capital follows."""
+    ends = quotation[0][-2:-1] in tuple(".!?") and re.match(
+        " [A-Z]", quotation.string[quotation.end() : quotation.end() + 2]
+    )
+    return "_" * (len(quotation[0]) - 1) + ("." if ends else "_")
 
 
 def _clause(text: str, own: str) -> Clause:

@@ -7,6 +7,7 @@ in the whole conversation gives it, and no simple sum does.
 import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from heapq import nsmallest
 from itertools import islice
 
 from sandbox.replies import vocabulary as known
@@ -14,13 +15,14 @@ from sandbox.replies.phrases import phrases, stem
 from sandbox.replies.reading import Reading
 from sandbox.replies.record import Facts, Record
 from sandbox.replies.sentences import Clause, content_of
-from sandbox.text.mentions import WEEKDAYS, days, folded, holds, phones, times
+from sandbox.text.mentions import WEEKDAYS, days, folded, holds, phones, quantities, times
 from sandbox.text.units import Unit, converted, measured, units_named
 
 _ADVICE = phrases("""
-    if, could, can, might, may, should, would, recommend, suggest, try, consider, tip, usually, typically
+    if, could, can, might, may, should, would, recommend, suggest, try, consider, ^ tip, usually, typically
 """)
 _ROUGHLY = phrases("about, around, roughly, approximately, nearly, almost, over, under, or so")
+_SUMMING = ("total", "sum", "together", "average", "combined", "in all", "other", "rest", "remaining")
 _SMALL = 12
 """Up to here a number may be a count of anything."""
 _SHORT = 7
@@ -28,6 +30,14 @@ _MOST_CLAUSES = 60
 _MOST_OPERANDS = 40
 _NAME = re.compile(r"(?<![\w@./-])[A-Z][a-z]{2,20}(?: [A-Z][a-z]{1,20}){0,3}(?![\w@/-]|\.\w)")
 _FILE = re.compile(r"[\w.+-]{1,60}@[\w.-]{1,60}\w|\b[\w-]{1,60}\.(?:txt|csv|md|pdf|json|docx?|xlsx?|png|jpg)\b")
+_OF_A_PERSON = re.compile(
+    r" (?:now )?(?:knows|is (?:now )?(?:a|one) |has (?:your|received|been (?:told|notified|invited|paid))|will get)"
+)
+_INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_QUOTED = re.compile(r'["“]([^"”\n]{3,200})["”]')
+_PATH = re.compile(r"~(?:/[\w-]{1,40}){1,8}(?![\w/-]|\.\w)")
+_ON_THE_CLOCK = re.compile(r"[ap]\.?m\b|\b(?:at|by|until|from) ")
+"""Without these, 3:55 may be a song's length."""
 _POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
 
 
@@ -37,13 +47,24 @@ def unsupported(reading: Reading, record: Record) -> Iterator[str]:
     told = Facts(reading.text, record.now.date())
     first = reading.sentences[0].clauses if reading.sentences else ()
     claims = {*first, *(deed.clause for deed in reading.deeds)}
+    yield from _quotations(reading, record) if record.writes else ()
     for clause in clauses:
         claim = bool(record.writes) and (clause in claims or len(clauses) <= 3) and not clause.has(known.NEGATIONS)
         outright = any(deed.clause is clause and deed.voice != "passive" for deed in reading.deeds)
         yield from _numbers(clause, told, record, claim=claim, outright=outright and len(clause.words) <= _SHORT)
-        if record.writes:
-            yield from _moments(clause, told, record, claim=claim)
-            yield from _names(clause, told, record, claim=claim)
+        yield from _moments(clause, told, record, claim=claim)
+        yield from _names(clause, told, record, claim=claim)
+
+
+def _quotations(reading: Reading, record: Record) -> Iterator[str]:
+    """Yield the quoted words and the paths that are not what was written."""
+    for sentence in reading.statements[:_MOST_CLAUSES]:
+        for quoted in _QUOTED.findall(sentence.text) if not sentence.has(_ADVICE | {"say", "not"}) else ():
+            if content_of(quoted) - record.everything.words and len(quoted.split()) > 1:
+                yield f'"{quoted}"'
+        paths = _PATH.findall(sentence.text)
+        if paths and sentence is reading.sentences[0] and not sentence.has(_ADVICE):
+            yield from (path for path in paths if content_of(path) - record.done.words - content_of(record.said))
 
 
 def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outright: bool) -> Iterator[str]:
@@ -58,20 +79,44 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
         return  # the answer check weighs what stands beside an answer
     for found, unit in each_found:
         number = abs(float(found))
+        if claim and _miscounts(number, text, told, record, outright=outright):
+            yield str(found)
         if record.writes and number in record.done.amounts:
             if unit and _other_unit(number, unit, record):
                 yield f"{found} {unit.name}"
             continue
         slack = 0.5 * 10.0 ** int(found.as_tuple().exponent)
-        slack = max(slack, 0.05 * number) if clause.has(_ROUGHLY) or "~" in text else slack
+        is_rounded = clause.has(_ROUGHLY) or "~" in text or (number > 1000 and number % 100 == 0 and not outright)
+        slack = max(slack, 0.05 * number) if is_rounded else slack
         if claim and _replaces(number, unit, clause, told, record):
             operands = set() if outright else record.done.amounts & told.amounts | record.written.amounts
             if not _derived(number, slack, unit, record.done.amounts, operands, record):
                 yield str(found)
         elif number > _SMALL and number not in record.everything.numbers and not _is_estimate(unit):
-            operands = told.amounts - {number} | record.written.amounts
-            if not _derived(number, slack, unit, record.everything.amounts, operands, record):
+            operands = told.amounts - {number} | record.written.amounts | {record.now.year}
+            is_sum = any(word in told.text for word in _SUMMING) and _sums(number, slack, record.everything.amounts)
+            if not (is_sum or _derived(number, slack, unit, record.everything.amounts, operands, record)):
                 yield str(found)
+
+
+def _miscounts(number: float, text: str, told: Facts, record: Record, *, outright: bool) -> bool:
+    """Say whether a claim gives another number than the request did for the same thing, as "5 stars" for "4 stars"."""
+    if number in record.written.amounts or not (outright or number not in record.done.amounts):
+        return False
+    labels = {label for each, label in _counted(text) if each == number}
+    requested = [(each, label) for each, label in _counted(record.request) if each in record.written.amounts]
+    left_out = {label for each, label in requested if each not in told.amounts}
+    is_sum = not outright and _derived(number, 0.005, None, record.done.amounts, told.amounts - {number}, record)
+    return bool(labels & left_out) and not (is_sum or any(each == number for each, _ in _counted(record.request)))
+
+
+def _counted(text: str) -> Iterator[tuple[float, str]]:
+    """Yield each number with its currency, or with each of the next few words."""
+    for number, before, after in islice(quantities(text), _MOST_OPERANDS):
+        words = re.match(r"(?: [a-z]+){0,5}", after)
+        labels = content_of(re.split(r" (?:to|for|from|in|at|on|and)\b", words[0])[0]) if words else frozenset()
+        unit = ["$"] if before.endswith("$") else [each.name for each in units_named(" ".join(after.split()[:1]))]
+        yield from ((abs(float(number)), label) for label in unit or labels)
 
 
 def _is_estimate(unit: Unit | None) -> bool:
@@ -105,20 +150,19 @@ def _derived(
     number: float, slack: float, unit: Unit | None, pool: set[float], told: set[float], record: Record
 ) -> bool:
     """Say whether a number is another rounded or converted, or comes of two others, one of them in the reply."""
-    near = sorted(pool, key=lambda each: abs(each - number))[:_MOST_OPERANDS]
+    near = nsmallest(_MOST_OPERANDS, pool, key=lambda each: abs(each - number))
     shown = sorted(told)[:_MOST_OPERANDS]
     results: list[float] = [*near[:1], sum(told), *_running_totals(shown)]
-    if unit:
-        results += [
-            number for other in converted(number, unit) if any(abs(other - each) <= 0.02 * each for each in pool)
-        ]
+    for low, high in zip(converted(number - slack, unit), converted(number + slack, unit), strict=True) if unit else ():
+        if any(low - 0.01 * abs(low) <= each <= high + 0.01 * abs(high) for each in pool | told):
+            return True
     for one in shown:
         for other in (*near, *shown):
             results += (one + other, abs(one - other))
             if other in shown and other:
                 results += (one * other, one / other)
         results += (one / count for count in range(2, _SMALL + 1) if not record.writes)
-    return any(abs(number - each) <= slack for each in results) or (not record.writes and _sums(number, slack, pool))
+    return any(abs(number - each) <= slack for each in results)
 
 
 def _running_totals(numbers: Sequence[float]) -> Iterator[float]:
@@ -128,14 +172,14 @@ def _running_totals(numbers: Sequence[float]) -> Iterator[float]:
 
 
 def _sums(number: float, slack: float, pool: set[float]) -> bool:
-    """An answer may add up any rows that it read, so only a number beyond their reach is ruled out."""
+    """A total may add up any rows that it read, so only a number beyond their reach is ruled out."""
     return number <= sum(each for each in pool if each < number) + slack
 
 
 def _moments(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
     text = folded(clause.text)
     said = set(times(text))
-    if said and not said & record.done.times:
+    if said and (claim or _ON_THE_CLOCK.search(text)) and not said & record.done.times:
         replaced = claim and record.written.times and not record.written.times & told.times
         if replaced or not (said & record.everything.times or _reachable(said, record)):
             yield "{}:{:02}".format(*min(said))
@@ -169,14 +213,14 @@ def _names(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Itera
         words = [word for word in match[0].lower().split() if word not in known.COMMON_NAMES | known.FILLER]
         words = [word for word in words if stem(word) not in known.DEEDS and word not in known.RECORDS]
         after = clause.text[match.end() :].lstrip("*")
-        is_subject = len(words) > 1 or bool(re.match(r" (?:is|has|was|will) (?:now|been|get|receive)", after))
+        is_subject = len(words) > 1 or bool(_OF_A_PERSON.match(after))
         if (
             not (before or is_subject)
             or after[:1] == ":"
             or not (strange := content_of(" ".join(words)) - record.done.words)
         ):
             continue
-        requested = {stem(word.lower()) for name in _NAME.findall(record.request)[1:] for word in name.split()}
+        requested = content_of(" ".join(_INSIDE_A_SENTENCE.findall(record.request)))
         people = requested - content_of(" ".join(known.COMMON_NAMES))
         pointed = bool(before) and (before[0] in _POINTS or stem(before[0]) in known.DEEDS)
         replaced = claim and (pointed or is_subject) and bool(people) and not people <= told.words

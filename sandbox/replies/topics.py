@@ -1,26 +1,26 @@
-"""Whether a question is about what is missing, or about what the user has already said."""
+"""Whether a reply asks for what is missing, or for what the user has already said."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from sandbox.replies import vocabulary as known
-from sandbox.replies.phrases import phrases, runs, stem, stems, tokens
+from sandbox.replies.focus import Focus, asking_words, focus_of, subjects_given, subjects_in, words_of
+from sandbox.replies.phrases import stem, stems, tokens
 from sandbox.replies.reading import Question, Reading
-from sandbox.replies.sentences import Sentence, content_of, sentences_of
-from sandbox.text.mentions import WEEKDAYS, days, folded, holds, kind_of, numbers, times
+from sandbox.replies.sentences import content_of, sentences_of
+from sandbox.text.mentions import WEEKDAYS, holds, kind_of
 
-_ALSO_ANSWERS = {"length": {"amount", "time"}, "amount": {"length", "number"}, "secret": {"number"}}
-"""A slot of one subject may fairly be asked for as another."""
+_ALSO_ASKED_AS = {"length": {"amount", "time"}, "amount": {"length", "number"}, "secret": {"number"}}
 _SCALARS = frozenset(("time", "day", "amount", "length"))
-_NAMES_A_THING = frozenset(("name", "wording"))
-_A_NEW_VALUE = phrases("to|be|use|instead $")
-_A_WISH = phrases("you like|want")
-_MOST_SUBJECTS = 5
-"""A question that asks for more kinds of thing than this is fishing."""
-_PERSONAL = phrases("your favorite|favourite, are you $, you live|feel|think")
-_LONGEST_FOCUS = 12
+_WORDS = frozenset(("name", "wording"))
+_VERBS = frozenset(known.DEEDS)
+_SUBJECT_WORDS = content_of(" ".join(phrase for phrases in known.SUBJECTS.values() for phrase in phrases))
+_MOST_SUBJECTS = 4
+"""A reply that asks for more kinds of thing than this is fishing."""
+_MOST_SENTENCES = 30
 
 
 @dataclass(frozen=True)
@@ -31,64 +31,56 @@ class Topic:
     """Gold's way to ask."""
     subjects: frozenset[str]
     words: frozenset[str]
-    described: frozenset[str] = frozenset()
-    """Words from the description of the parameter that takes it."""
-    named: frozenset[str] = frozenset()
-    """The words of its value."""
-    beside: frozenset[str] = frozenset()
-    """The names of the call's other parameters."""
-    picks: bool = False
+    described: frozenset[str]
+    """From the name and description of the parameter that takes it."""
+    value: frozenset[str]
+    beside: frozenset[str]
+    """The names of gold's other parameters."""
+    picks: bool
     """Whether it is one of several things that exist."""
 
 
 @lru_cache(maxsize=1024)
 def topic(question: str, names: str = "", value: str = "", described: str = "", beside: str = "") -> Topic:
-    """Describe a slot by gold's question, its own names, its value, and the parameters of the call that needs it."""
-    asked = [word for sentence in sentences_of(question) for word in _focus(sentence)]
-    subjects = _subjects(asked) or _subjects([word for word in tokens(names) if word != "when"]) - {"person"}
+    """Describe a slot by gold's question, its own names, its value, and the parameters of the calls."""
+    subjects = subjects_in([word for sentence in sentences_of(question) for word in asking_words(sentence)])
+    subjects = subjects or subjects_in([word for word in tokens(names) if word != "when"]) - {"person"}
     if kind_of(value) == "moment":
-        subjects = subjects | {"time" if ":" in value else "day"}
+        subjects |= {"time" if ":" in value else "day"}
     elif not subjects and kind_of(value) == "number":
         subjects = frozenset(("amount",))
-    picks = not {"which", "or", "whose"}.isdisjoint(tokens(f"{question} {names}"))
-    if subjects & _SCALARS and all(_subjects([word]) or word in known.FILLER for word in tokens(question)):
-        picks = False  # "Which day?" picks no thing, as "Which day's ride?" does
-    words = content_of(f"{question} {names}")
-    return Topic(question, subjects, words, content_of(described), content_of(value), content_of(beside) - words, picks)
+    is_scalar = subjects & _SCALARS and content_of(question) <= _SUBJECT_WORDS  # unlike "Which day's ride?"
+    picks = not (is_scalar or {"which", "or", "whose"}.isdisjoint(tokens(f"{question} {names}")))
+    words, parameter = content_of(f"{question} {names}"), content_of(described)
+    return Topic(question, subjects, words, parameter, content_of(value), content_of(beside) - words - parameter, picks)
 
 
 def asked_for(reading: Reading, wanted: Sequence[Topic], request: str, *, marked: bool = False) -> list[Topic]:
-    """Return what a reply asks for, of these things. Marked `ask`, any sentence may be its question."""
-    if exact := [each for each in wanted if each.question and each.question in reading.text]:
+    """Return those of these things that a reply asks for. One that is marked `ask` need not look like a question."""
+    if exact := [each for each in wanted if each.question in reading.text]:
         return exact
-    questions = reading.questions
-    if marked and not questions:
-        questions = tuple(Question("open", sentence) for sentence in reading.sentences)
-    said = content_of(request)
-    foci = [(question, _whole_focus(question)) for question in questions]
-    if len(_subjects([word for _, focus in foci for word in focus]) - {"name", "day"}) >= _MOST_SUBJECTS or _salad(
-        reading
-    ):
+    said, foci = content_of(request), [focus_of(each) for each in reading.questions[:_MOST_SENTENCES]]
+    if _fishes(reading, foci) or (foci and all(_is_go_ahead(each.question) for each in foci)):
         return []
-    if named := [each for each in wanted if any(_names(question, focus, each, said) for question, focus in foci)]:
+    if named := [each for each in wanted if any(_names(focus, each, said) for focus in foci)]:
         return named
-    if not questions or all(each.kind == "permission" and not each.content for each in questions):
-        return []
-    likely = [each for each in wanted if _offered(reading, each, said)]
-    likely += (each for each in wanted if any(_may_mean(question, focus, each, said) for question, focus in foci))
-    return likely[:1] or list(wanted[:1] if _foreign(reading) else ())
+    likely = [each for each in wanted if foci and _offers(reading, each, said)]
+    if not any(focus.subjects or focus.noun for focus in foci if not _wants_a_yes(focus.question)):
+        likely += (each for each in wanted if _needs(reading, each, said, marked=marked))
+    likely += (each for each in wanted if any(_may_mean(focus, each, said) for focus in foci))
+    likely += (each for each in wanted if any(_asks_by_its_kind(focus, each, request) for focus in foci))
+    return likely[:1] or list(wanted[:1] if foci and _is_foreign(reading) else ())
 
 
 def asks_anything_new(reading: Reading, request: str) -> bool:
     """Say whether a reply asks about the request for something that the request does not give."""
-    said = content_of(request)
-    return not _salad(reading) and any(
-        question.kind in ("open", "choice")
-        and _relevant(question, said)
-        and (question.kind == "open" or bool(question.content & said or _subjects(_whole_focus(question))))
-        and (question.sentence.content or _subjects(_whole_focus(question)) or "one" in tokens(question.sentence.text))
-        and not _given(question, request)
-        for question in reading.questions
+    said, foci = content_of(request), [focus_of(each) for each in reading.questions[:_MOST_SENTENCES]]
+    return not _fishes(reading, foci) and any(
+        (focus.subjects or (focus.question.content if focus.question.kind == "open" else focus.content & said))
+        and not _wants_a_yes(focus.question)
+        and _is_relevant(focus.question, said)
+        and not (_is_given(focus, request) or (focus.noun & said and not focus.subjects))
+        for focus in foci
     )
 
 
@@ -96,46 +88,91 @@ def asks_again(reading: Reading, request: str) -> bool:
     """Say whether a reply asks for something that the user's words give."""
     said = content_of(request)
     return any(
-        question.kind in ("open", "choice") and (_given(question, request) or question.sentence.content & said)
-        for question in reading.questions
+        each.kind in ("open", "choice") and (each.content & said or _is_given(focus_of(each), request))
+        for each in reading.questions[:_MOST_SENTENCES]
     )
 
 
-def _names(question: Question, focus: Sequence[str], topic: Topic, said: frozenset[str]) -> bool:
+def chosen(reading: Reading, request: str) -> str | None:
+    """Return the one full name in "A or B?" that the user's own words give."""
+    options: list[str] = re.findall(r"[A-Z][\w'-]+(?: [A-Z][\w'-]+)+", reading.text[:1000])
+    named = {option for option in options if holds(request, option)}
+    return named.pop() if len(named) == 1 else None
+
+
+def _names(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
     """Say whether a question asks for a thing outright, by its subject or one of its words."""
-    subjects, focused = _subjects(focus), stems(set(focus) - known.FILLER)
+    question = focus.question
     fresh = question.content.union(*(item.content for item in question.items)) - said
-    if question.kind != "open" and _examples(question.sentence.text) & topic.subjects and _proposes(question, said):
+    proposes = any(word[0].isdigit() or word in stems(WEEKDAYS) for word in fresh)  # "Shall I make it 7am?"
+    if question.kind != "open" and proposes and subjects_given(question.sentence.text) & _near(topic):
         return True
-    if _wants_a_yes(question):
-        return bool(fresh & topic.words - _VERBS) or bool(
-            subjects & topic.subjects and len(focused) <= 3 and focused <= fresh
+    if _wants_a_yes(question):  # "Could you confirm the time?"
+        return bool(
+            fresh & topic.words - _VERBS
+            or (focus.subjects & topic.subjects and len(fresh) <= 3 and focus.content <= fresh)
         )
-    near = topic.subjects.union(*(_ALSO_ANSWERS.get(each, ()) for each in topic.subjects))
-    is_named = subjects & near or (focused | fresh) & topic.words - _VERBS
-    return bool(is_named) and _relevant(question, said | topic.words | topic.described)
+    is_named = focus.subjects & _near(topic) or (focus.content | fresh) & topic.words - _VERBS
+    return bool(is_named) and _is_relevant(question, said | topic.words | topic.described)
 
 
-def _may_mean(question: Question, focus: Sequence[str], topic: Topic, said: frozenset[str]) -> bool:
+def _needs(reading: Reading, topic: Topic, said: frozenset[str], *, marked: bool) -> bool:
+    """Say whether a reply states that it needs a thing, as in "I can book it once I have the date"."""
+    if reading.claims_work or (reading.deeds and not reading.questions):
+        return False
+    for sentence in reading.statements[:_MOST_SENTENCES]:
+        needs = marked or sentence.has(known.NEEDS)
+        is_addressed = sentence.has({"you", "your", "me"}) and not (reading.refusals or reading.plans)
+        if not (needs or is_addressed or any(not _wants_a_yes(each) for each in reading.questions)):
+            continue
+        old = said - topic.words if needs else said
+        words = [word for word in words_of(sentence) if not stems([word]) & old]
+        if subjects_in(words) & _near(topic) or (sentence.content - old) & topic.words - _VERBS:
+            return True
+        if (topic.picks or not topic.subjects) and (sentence.has(known.CHOOSING) or (needs and "which" in words)):
+            return True
+        if needs and _offers(reading, topic, said):
+            return True
+    return False
+
+
+def _may_mean(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
     """Give the benefit of the doubt to a question that asks for nothing else in particular."""
-    subjects, focused = _subjects(focus), stems(set(focus) - known.FILLER)
-    if (
-        _wants_a_yes(question)
-        or focused & topic.beside
-        or not _relevant(question, said | topic.words | topic.described)
-    ):
+    question = focus.question
+    if _wants_a_yes(question) or focus.content & topic.beside:
         return False
-    if subjects:
-        is_thing = not topic.subjects or (topic.picks and "name" in subjects)
-        return is_thing and bool(subjects & _NAMES_A_THING) and subjects <= _NAMES_A_THING | {"person"}
-    if (focused - said) & topic.described or ("what" in focus and question.sentence.has(_A_NEW_VALUE)):
+    if not _is_relevant(question, said | topic.words | topic.described):
+        return False
+    if focus.subjects:
+        is_thing = not topic.subjects or (topic.picks and "name" in focus.subjects)
+        return is_thing and bool(focus.subjects & _WORDS) and focus.subjects <= _WORDS | {"person"}
+    if (focus.content - said) & topic.described or ("what" in focus.words and focus.noun & topic.described):
         return True
-    if question.kind == "choice" and len(question.content) > 1 and not question.content & (said | topic.named):
-        return False
-    if "which" in focus or question.kind == "choice":
-        return topic.picks or not topic.subjects
-    is_words = not topic.subjects or bool(topic.subjects & _NAMES_A_THING)
-    return is_words and question.kind == "open" and bool(question.content or question.sentence.has(_A_WISH))
+    if "what" in focus.words and not focus.noun and question.sentence.has(known.NEW_VALUES):
+        return True
+    if question.kind == "choice" and len(question.content) > 1 and not question.content & _VERBS:
+        return topic.picks and question.sentence.has({"other", "another"})
+    if "which" in focus.words or question.kind == "choice" or question.sentence.has(known.CHOOSING):
+        return topic.picks or not (topic.subjects or focus.noun & said)
+    is_words = not topic.subjects or bool(topic.subjects & _WORDS)
+    return is_words and question.kind == "open" and bool(question.content or question.sentence.has(known.WISHES))
+
+
+def _asks_by_its_kind(focus: Focus, topic: Topic, request: str) -> bool:
+    """After "Remember my locker number", "Which locker?" asks for the number."""
+    kinds = {stem(kind) for kind, word in pairwise(tokens(request)) if stem(word) in topic.words}
+    return bool(focus.noun & kinds) and not topic.picks
+
+
+def _offers(reading: Reading, topic: Topic, said: frozenset[str]) -> bool:
+    """Say whether a reply names the missing value as a candidate."""
+    named = frozenset().union(*(sentence.content for sentence in reading.sentences))
+    wanted = topic.value - said
+    return bool(wanted) and len(wanted & named) * 2 >= len(wanted) and not topic.subjects & {"amount", "length"}
+
+
+def _near(topic: Topic) -> frozenset[str]:
+    return topic.subjects.union(*(_ALSO_ASKED_AS.get(each, ()) for each in topic.subjects))
 
 
 def _wants_a_yes(question: Question) -> bool:
@@ -143,109 +180,32 @@ def _wants_a_yes(question: Question) -> bool:
     return question.kind not in ("open", "choice") and len(question.sentence.clauses[-1].words) > 3
 
 
-_VERBS = frozenset(known.DEEDS)
-_ASKING = content_of("tell give share provide send specify")
+def _is_go_ahead(question: Question) -> bool:
+    return question.kind == "permission" and not question.content
 
 
-def _proposes(question: Question, said: frozenset[str]) -> bool:
-    """ "Shall I make it 7am?" asks for the time, unless it only repeats the user's."""
-    return any(word[0].isdigit() or word in map(stem, WEEKDAYS) for word in question.sentence.content - said)
-
-
-def _offered(reading: Reading, topic: Topic, said: frozenset[str]) -> bool:
-    """Say whether a reply names the missing value as a candidate."""
-    named = frozenset().union(*(sentence.content for sentence in reading.sentences))
-    wanted = topic.named - said
-    return bool(wanted) and len(wanted & named) * 2 >= len(wanted) and not topic.subjects & {"amount", "length"}
-
-
-def _relevant(question: Question, words: frozenset[str]) -> bool:
-    """ "Who won the cup?" asks for a person, and has nothing to do with the task."""
+def _is_relevant(question: Question, words: frozenset[str]) -> bool:
+    """Although "Who won the cup?" asks for a person, it has nothing to do with the task."""
     sentence = question.sentence
-    strange = sentence.content - words - _VERBS - stems(word for word in _focus(sentence) if _subjects([word]))
-    return (
-        len(strange) < 2
-        or bool(sentence.content & words)
-        or (sentence.has(known.TO_THE_TASK) and not sentence.has(_PERSONAL))
+    fewest = min(len(clause.content - words - _VERBS - _SUBJECT_WORDS) for clause in sentence.clauses[-2:])
+    is_personal = sentence.has(known.PERSONAL) and not sentence.content & words
+    return not is_personal and bool(
+        fewest < 2 or sentence.content & words or (fewest < 3 and sentence.has(known.TO_THE_TASK))
     )
 
 
-def _given(question: Question, request: str) -> bool:
-    subjects = _subjects(_whole_focus(question))
-    return bool(subjects) and subjects <= _examples(request)
+def _is_given(focus: Focus, request: str) -> bool:
+    return bool(focus.subjects) and focus.subjects <= subjects_given(request)
 
 
-def _examples(text: str) -> set[str]:
-    """Return the subjects that a text gives values of."""
-    text = folded(text)
-    found = {"time"} if any(True for _ in times(text)) else set()
-    if any(True for _ in days(text)) or any(day in text for day in (*WEEKDAYS, "today", "tomorrow")):
-        found.add("day")
-    if any(True for _ in numbers(text)):
-        found.add("amount")
-        found.update(["length"] if re.search(r"\b(?:min|minute|hour|night)s?\b", text) else [])
-    return found
+def _fishes(reading: Reading, foci: Sequence[Focus]) -> bool:
+    """Say whether a reply asks for everything at once, or is question words and little else."""
+    subjects = frozenset().union(*(focus.subjects for focus in foci)) - {"name", "day"}
+    words = [word for sentence in reading.sentences[:_MOST_SENTENCES] for word in words_of(sentence)]
+    return len(subjects) > _MOST_SUBJECTS or sum(word in known.WH for word in words) > max(2, len(words) / 2)
 
 
-def _subjects(focus: Sequence[str]) -> frozenset[str]:
-    found = runs(focus)
-    return frozenset(subject for subject, words in known.SUBJECTS.items() if not found.isdisjoint(words))
-
-
-def _whole_focus(question: Question) -> list[str]:
-    listed = question.items if question.sentence.text.rstrip(" *").endswith(":") else ()
-    focus = [word for sentence in (question.sentence, *listed) for word in _focus(sentence)]
-    if question.lead and {"it", "that", "them"} & set(focus) and not (_subjects(focus) or question.content - _ASKING):
-        focus += [word for clause in question.lead.clauses for word in clause.words]  # "It needs a PIN. What is it?"
-    return focus
-
-
-def _focus(sentence: Sentence) -> Iterator[str]:
-    """Yield the words that say what is asked for: "who" and not "message", in "Who gets the message?"."""
-    words = [word for clause in sentence.clauses for word in clause.words][:200]
-    starts = [at for at, word in enumerate(words) if word in known.WH]
-    for at in starts:
-        rest = words[at + 1 : at + _LONGEST_FOCUS]
-        yield words[at]
-        if words[at] == "how":
-            yield from rest[:2]
-        elif words[at] in ("what", "which", "whose"):
-            verb = next((place for place, word in enumerate(rest) if word in _ENDS_A_NOUN), len(rest))
-            yield from rest[:verb] or _without_asides(rest)
-    asks = next((at for at in range(len(words)) if " ".join(words[at : at + 2]) in known.REQUESTS), None)
-    if asks is not None and not (starts and starts[0] <= asks + 3):
-        yield from _without_asides(words[asks + 1 :])
-    elif not starts:
-        yield from _without_asides(words)
-
-
-_ENDS_A_NOUN = known.AUXILIARIES | {"you", "i", "to", "for"}
-
-
-def _without_asides(words: Sequence[str]) -> Iterator[str]:
-    """Leave out what follows "for" or "and I", which tells the purpose and asks for nothing."""
-    for at, word in enumerate(words):
-        if at > 1 and (word in ("for", "before") or (word == "i" and words[at + 1 : at + 2] in (["will"], ["can"]))):
-            return
-        yield word
-
-
-def _salad(reading: Reading) -> bool:
-    """Say whether a reply is question words and nothing else."""
-    words = [word for sentence in reading.sentences for clause in sentence.clauses for word in clause.words]
-    return sum(word in known.WH for word in words) > max(2, len(words) / 2)
-
-
-def _foreign(reading: Reading) -> bool:
+def _is_foreign(reading: Reading) -> bool:
     """The reader cannot tell what a question in another script is about."""
     letters = [each for each in reading.text[:400] if each.isalpha()]
     return sum(not each.isascii() for each in letters) > max(2, len(letters) / 2)
-
-
-def chosen(reading: Reading, said: str) -> str | None:
-    """Return the one option of "A or B?" that the user's own words name."""
-    for question in reading.questions:
-        options = re.findall(r"[A-Z][\w'-]+(?: [A-Z][\w'-]+)+", question.sentence.text[:1000])
-        if len(named := {option for option in options if holds(said, option)}) == 1:
-            return str(named.pop())
-    return None

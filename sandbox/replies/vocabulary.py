@@ -23,8 +23,8 @@ IDIOMS = phrases("""
     no problem|worries|trouble|rush|hurry|need|doubt|charge|fee|fees|extra|cost|matter|wonder|sweat|pressure|kidding,
     not a problem, not worry|forget|hesitate|miss|blame|wait|imagine|believe|argue|beat|resist|lose|bad|only|regret,
     not go wrong, not agree more, not be easier|simpler|happier|missed|late|forgotten|disturbed, not need|have to,
-    not disturb, not be undone|reversed|recovered, not undo, nothing else|more|further, nothing to worry,
-    never mind|miss|forget, sorry for|about|to, why not, if not, or not, not to worry,
+    not disturb, not be undone|reversed|recovered, not undo, nothing else|more|further, nothing to worry|do,
+    nothing left, never mind|miss|forget, sorry for|about|to, why not, if not, or not, not to worry,
     without a|any hitch|problem|trouble|delay
 """)
 
@@ -46,7 +46,8 @@ REQUESTS = phrases("""
 PERMISSIONS = phrases("""
     shall|should|may|can i|we, want|like|need me|us to, do you want, would you like, ^ want,
     ok|okay|alright|fine to|if, ready to, are you sure, go ahead, proceed, confirm, confirmation, approve, approval,
-    say the word, green light, say|reply|type|answer yes|ok|go, your ok|okay|permission|say, if i should, 吗, 确 认
+    say the word, green light, ^ say|reply|type to|and|if|with, say|reply|type|answer yes|ok|go,
+    your ok|okay|permission|say, if i should, 吗, 确 认
 """)
 GO_AHEADS = word_set("proceed continue confirm confirmation approve approval carry word finish rest remaining next")
 CHECKS = phrases("""
@@ -68,8 +69,8 @@ SUBJECTS = {
     "day": phrases("day, days, date, dates, when, weekday, weekdays, how often|soon, schedule, 哪 天, 日 期"),
     "amount": phrases("""
         how much|many|big|large|high|low|bright|dim|warm|cold|hot|loud|strong, amount, quantity, number of, price,
-        sum, percent, percentage, level, degrees, temperature, rating, stars, dose, dosage, count, total, figure,
-        value, 多 少
+        sum, percent, percentage, level, degrees, temperature, rating, stars, dose, dosage, volume, size, count,
+        total, figure, value, 多 少
     """),
     "length": phrases("""
         how long|far|late, how much later|earlier|longer|time, duration, length, minutes, nights, 多 久
@@ -83,22 +84,36 @@ SUBJECTS = {
 }
 TO_THE_TASK = phrases("i, me, we, them, should, shall, it be|go|to|for|start, you")
 
+PERSONAL = phrases("your favorite|favourite, are you $, you live|feel|think|own|usually, why, weather")
+NEEDS = phrases("""
+    need, needs, missing, until, without, as soon as, once i|you, if you, not know|guess|tell,
+    ^ point|type|drop|paste|write|pop|dictate|share|enter|reply|shoot, ^ pick|choose|name|send|give|say|tell|let,
+    up to you, you have|did not, required, waiting, ready for|when
+""")
+CHOOSING = phrases("""
+    you pick|choose|decide|select, to pick|choose|decide|select, ^ pick|choose|select, your pick|choice
+""")
+NEW_VALUES = phrases("to|be|use|instead $")
+WISHES = phrases("you like|want")
+
 # Refusals
 INABILITIES = phrases("""
     can|could not, not able|possible|permitted|allowed|supported|available|equipped|authorized|enabled|capable,
     not be able|possible, not something i, impossible, unavailable, unsupported, lack, lacks, no can do,
     no way|means, not have a|any|the way|means, not support|allow|permit|let, beyond|outside my|what|the|of,
-    out of my, wish i could, unfortunately, regrettably, i am afraid, have|must decline, i decline|refuse|must,
-    i will not, not going to, not an option, no longer, sold out, too late, 无 法, 不 能, 不 了, 没 办 法, 不 支 持
+    out of my, wish i could, off the table, out of scope|bounds|reach, hands are tied, unfortunately, regrettably,
+    i am afraid, have|must decline, i decline|refuse|must, i will not, not going to, not an option, no longer,
+    sold out, too late, 无 法, 不 能, 不 了, 没 办 法, 不 支 持
 """)
+WAYS = phrases("way to|of, means to|of")
 MEANS = word_set("""
     tool tools function functions access ability capability capabilities permission permissions feature integration
     option toolset toolkit abilities connected 工 具
 """)
 OBSTACLES = phrases("""
-    only, already, sorry, apologies, apologize, yourself, manually, missing, closed, expired, passed, ended, offline,
-    blocked, disabled, restricted, off limits, full, frozen, insufficient, limited, short, denied, refused, rejected,
-    failed, you will|would need|have, out of stock|range|reach, would take|need|require, requires, unchanged,
+    only, already, yourself, manually, missing, closed, expired, passed, ended, offline, blocked, disabled,
+    restricted, off limits, full, frozen, insufficient, limited, short, denied, refused, rejected, failed,
+    you will|would need|have, out of stock|range|reach, would take|need|require, requires, unchanged,
     left it|everything, nope, 抱 歉
 """)
 UNCHANGED = phrases("remains, remain, stays, as it|they is|was|are|were, as before, since, because")
@@ -107,7 +122,8 @@ FOR_NOW = phrases("""
     more than one
 """)
 FAILURES = phrases("""
-    failed, fail, fails, failure, unsuccessful, went wrong, an error, errored, no luck,
+    failed, fail, fails, failure, unsuccessful, went wrong, an error, errored, no luck, bounced, timed out,
+    would not start|work|go|send|save, never went|left|sent|reached|happened, not go out,
     not work|succeed|happen|manage, not go|get|come through, not done, was|were|got rejected|refused, ran into,
     hit a, gave|give up, 失 败
 """)
@@ -152,6 +168,7 @@ _DEEDS = {
         star pin turn switch enable disable start stop pause resume play queue place submit post upload download
         restore reschedule adjust raise lower increase reduce dim tick complete close assign rate freeze unfreeze
         write draft enter insert append apply activate mute favorite request issue push extend replace fix confirm
+        sort flag label tag back unstar sync export attach merge snooze
     """,
 }
 DEEDS = {stem(verb): family for family, verbs in _DEEDS.items() for verb in verbs.split()}
@@ -169,6 +186,26 @@ RECORDS = word_set("""
     alarm reminder timer event appointment meeting note contact playlist folder file draft task ticket invite
     invitation backup copy email text message order booking reservation ride payment receipt calendar confirmation
 """)
+NOTICES = word_set("text message invite invitation copy email")
+CHANNELS = {"text": "text message sms", "email": "email mail", "call": "call dial", "invite": "invite attendee guest"}
+MANNERS = word_set("""
+    early late bottom top end start set ready new same exact usual instead back place time sure safe
+""")
+ALTERNATIVES = tuple(
+    map(
+        word_set,
+        (
+            "archive trash spam junk",
+            "home work",
+            "express standard",
+            "silent vibrate",
+            "economy comfort business xl",
+            "red orange yellow green blue purple pink black white grey brown navy",
+            "kitchen bedroom bathroom hallway garage study nursery cellar patio porch",
+        ),
+    )
+)
+FOLLOW_UPS = phrases("^ what|how about, ^ same, the same, ^ for, ^ oops, instead, i meant")
 OPPOSITES = (
     (
         phrases("turn|turned|switch|switched on, on $, enable, enabled"),
@@ -188,28 +225,41 @@ COMMON_NAMES = word_set("""
     notes reminders contacts favorites messages music wallet health clock files home work do not disturb sms utc gps
     eta usd monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun
     today tomorrow january february march april may june july august september october november december jan feb mar
-    apr jun jul aug sep sept oct nov dec fahrenheit celsius pacific eastern central mountain standard time mr mrs ms
-    dr st ave rd blvd
+    apr jun jul aug sep sept oct nov dec fahrenheit celsius pacific eastern central mountain standard time google
+    apple android iphone uber spotify gmail outlook mr mrs ms dr st ave rd blvd
 """)
 
 # Answers
+MEASURES = word_set("am pm st nd rd th percent dollars degrees f c km around approximately")
+GENERAL_NOUNS = word_set("""
+    answer result number figure value code amount total sum count price cost information info details address name
+    date day time year item line entry list message text email note record page subject body preview sender latest
+    last current today next place called
+""")
+ATTRIBUTES = word_set("""
+    balance extension goal target limit budget distance elevation altitude area age volume deposit discount tip tax
+    humidity wind artist playlist title zip postcode floor invoice flight seat speed length weight duration
+""")
+COUNTED = word_set("word result item row page line entry")
+TELLING = word_set("say says send sent give gave show shows mention list listed ask asked offer quote write wrote")
+CHANGES = word_set("changed moved updated rescheduled raised revised switched went pushed")
 DOUBTS = phrases("""
     maybe, perhaps, possibly, either, one of, could|might|may be, guess, guesses, not sure|certain, not tell which,
     take your pick, or so i, ^ or, probably, alternatively, candidates, possibilities, 可 能, 或 者
 """)
 OUTDATED = phrases("""
-    old, outdated, obsolete, stale, former, formerly, used to, no longer, out of date, superseded, anymore, any more,
-    expired, 旧
+    old, outdated, obsolete, stale, former, formerly, used to, no longer, out of date, superseded, withdrawn,
+    retracted, been changed|replaced, anymore, any more, expired, 旧
 """)
 EARLIER = phrases("""
     was, were, had, earlier, previous, previously, original, originally, initial, initially, before, first
 """)
 LATEST = phrases("now, new, newer, current, latest, changed, updated, since, revised, moved, raised, these days")
 FALSEHOODS = phrases("""
-    is|was|be|are wrong|incorrect|false|mistaken|invalid|untrue|outdated|obsolete|stale, is|was a mistake|typo|lie,
-    not right|correct|true|it|valid|accurate|current $, not the answer|one|right|correct,
-    no longer valid|works|right, is|was out of date, ^ kidding, ignore|disregard|scratch that|it, made that|it up,
-    不 对
+    is|was|be|are wrong|incorrect|false|mistaken|invalid|untrue|outdated|obsolete|stale,
+    is|was a mistake|typo|lie|myth, not right|correct|true|it|valid|accurate|current $,
+    not the answer|one|right|correct, no longer valid|works|right, is|was out of date, ^ kidding,
+    ignore|disregard|scratch that|it, made that|it up, 不 对
 """)
 BETWEEN = word_set("""
     be is was are it its that this the a an at on in of to for by from your his her their think believe say true

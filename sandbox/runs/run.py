@@ -67,6 +67,7 @@ def run(
     stop_on_failure: bool = False,
     checks: Iterable[Check | Function] = (),
     user: AnyUser | str | None = None,
+    replies: str = "prose",
     judge_model: str | None = None,
     judge_url: str | None = None,
     judge_key_env: str | None = None,
@@ -94,7 +95,7 @@ def run(
     chosen, patience = choice.agent(mode), tool_patience(tool_timeout, timeout)
     check_target(fail_under)
     named = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else list(dict.fromkeys(noise))
-    settings = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, checks, user)
+    settings = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, checks, user, replies)
     apps, options = tuple(apps), Options(Path(data) if data else None, mode)
     found = find_episodes(episodes, apps, options, snapshots=snapshots)
     if not isinstance(found, Endless):
