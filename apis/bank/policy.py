@@ -28,8 +28,8 @@ TERMS = {
 PENALTY_REFUNDS = {"basic": 1, "plus": 2, "premier": 4}
 
 
-def figure(bank: BankRecords, term: str) -> Decimal:
-    return figures(TERMS, bank.bulletins, bank.now.date())[term]
+def figure(bank: BankRecords, term: str, day: date | None = None) -> Decimal:
+    return figures(TERMS, bank.bulletins, day or bank.now.date())[term]
 
 
 def age(bank: BankRecords, day: date) -> int:
@@ -66,12 +66,15 @@ def available(bank: BankRecords, account: Account) -> Decimal:
     return account.balance + account.overdraft - sum(each.amount for each in holds(bank, account))
 
 
-def payment_cost(bank: BankRecords, account: Account, payee: Payee, amount: Decimal) -> Decimal | None:
+def payment_cost(
+    bank: BankRecords, account: Account, payee: Payee, amount: Decimal, day: date | None = None
+) -> Decimal | None:
     """Return what an amount of the payee's currency costs before the fee, or None if that currency has no rate."""
     if payee.currency == CURRENCY:
         return amount
-    rate = rate_on(bank.rates, payee.currency, bank.now.date())
-    return None if rate is None else cents(amount * rate * (1 + figure(bank, f"{plan(bank, account)}_margin") / 100))
+    rate = rate_on(bank.rates, payee.currency, day or bank.now.date())
+    margin = figure(bank, f"{plan(bank, account)}_margin", day)
+    return None if rate is None else cents(amount * rate * (1 + margin / 100))
 
 
 def payments_from(bank: BankRecords, account: Account, before: str | None = None) -> list[Payment]:
