@@ -15,8 +15,9 @@ from sandbox.hosting.plugins import AppSource
 from sandbox.integrations.demonstrations import demonstrations
 from sandbox.integrations.tokens import MAX_LENGTH, Chat, Generated, Segment, TokenRollout, play
 from sandbox.perturb import NOISE_LEVELS
-from sandbox.settings import Settings
+from sandbox.settings import Reward, Settings
 from sandbox.suites import Episodes, find_episode, load
+from sandbox.users.user import AnyUser
 
 __all__ = ["Tasks", "sft_dataset"]
 
@@ -30,7 +31,7 @@ class Tasks:
         episodes: A suite's name, a file or folder, or episodes from `sandbox.load`.
         noise: A level, several, or `all`. The dataset's rows take turns with them.
         max_length: The most tokens in a sequence. TRL's `max_completion_length` limits each reply.
-        settings: Such as `reward`, `checks`, `user` and `replies`.
+        settings: Any others, such as `checks` and `replies`.
     """
 
     def __init__(
@@ -40,12 +41,19 @@ class Tasks:
         noise: str | Sequence[str] = "clean",
         max_length: int = MAX_LENGTH,
         apps: Iterable[AppSource] = (),
+        reward: Reward = "outcome",
+        rules: str = "official",
+        faults: float = 0.0,
+        distractors: int = 0,
+        stop_on_failure: bool = False,
+        user: AnyUser | str | None = None,
         **settings: Any,
     ) -> None:
         levels = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else noise
         if not levels:
             raise InputError(f"noise is all, or at least one of {', '.join(NOISE_LEVELS)}.")
-        self._settings = [Settings(noise=level, **settings) for level in levels]
+        clean = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, user=user, **settings)
+        self._settings = [replace(clean, noise=level) for level in levels]
         self._episodes, self._max_length = load(episodes, apps=apps), max_length
 
     def dataset(self, count: int | None = None, *, seed: int = 0) -> Any:
