@@ -19,7 +19,7 @@ _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "model", "ai", "gpt", "bot", "chatgpt"), "assistant"),
     **dict.fromkeys(("function_call", "tool_call"), "call"),
-    **dict.fromkeys(("tool", "function", "observation", "ipython", "function_call_output"), "tool"),
+    **dict.fromkeys(("tool", "function", "observation", "ipython"), "tool"),
     "reasoning": "reasoning",
     **dict.fromkeys(("tool_response", "tool_result", "function_response"), "tool"),
 }
@@ -152,8 +152,14 @@ def _unwrapped(message: Json) -> Json:
 def _role(message: Json) -> str | None:
     if not isinstance(message, dict):
         return None
-    kind = str(message.get("role") or message.get("from") or message.get("type"))
-    return _ROLES.get(re.sub("message(chunk)?$", "", kind.lower()).replace("-", "_"))
+    named = message.get("role") or message.get("from") or message.get("type")
+    if not named:
+        return "call" if "name" in message else None
+    kind = re.sub("message(chunk)?$", "", str(named).strip().lower()).replace("-", "_")
+    # A provider's own tools have items too, such as `web_search_call`. The rollout refuses those calls.
+    return _ROLES.get(kind) or (
+        "tool" if kind.endswith("_call_output") else "assistant" if kind.endswith("_call") else None
+    )
 
 
 def _converted(message: Message, role: str) -> Iterator[Message]:

@@ -50,6 +50,7 @@ _STRIPPED_HEADER = re.compile(
 )
 _HOLDS_ARGUMENTS = re.compile(r"\{|<(?!/)|\w\(|[\"']\s*+:")
 _LEFT_BEHIND = re.compile(r"(?:</[^<>]{0,40}+>|[\s>}\]]){1,20}\Z")
+_CALL_OBJECT = re.compile(r'[\s\[]*+\{\s*+"name":\s*+"[^"]*+",\s*+"(?:arguments|parameters)":')
 _WHOLE = f"<tool_call>{EXAMPLE}</tool_call>"
 _NAME = re.compile(NAME)
 _UNESCAPED_QUOTE = re.compile(r'\\.|(")')
@@ -162,7 +163,9 @@ class _Scanner:
 
     def _stray_mark(self, kind: str, mark: str, start: int, end: int) -> int:
         """Deal with a piece of a call that no reader has taken."""
-        if self._is_mention(start, end) or (kind == "element" and not self.bodies.offers(mark.strip("<>"))):
+        if kind == "element" and not (self.bodies.offers(mark.strip("<>")) or _CALL_OBJECT.match(self.text, end)):
+            return end
+        if self._is_mention(start, end) and (end < len(self.text) or mark.endswith(">")):
             return end
         before = self.text[self.kept : start]
         if kind == "close" and self.bodies.calls and not before.strip():

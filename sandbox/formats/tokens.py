@@ -16,7 +16,7 @@ _MINIMAX = rf"(?:{re.escape(MINIMAX)})?"
 INKLING_CALL = "<|content_invoke_tool_json|>"
 APERTUS_END = "<|tools_suffix|>"
 
-_THINKING = r"(?i:think(?:ing)?|thoughts?|reason(?:ing)?|scratch_?pad|inner_monologue|reflection)"
+_THINKING = r"(?i:think(?:ing)?|thoughts?|reason(?:ing)?|scratch_?pad|inner_monologue|reflection|analysis)"
 _THINK_TAG = rf"{FAMILY}{_THINKING}(?::\w{{1,20}})?>"
 # Opening marks with their closing ones, where `closer_of` could not work those out.
 _REASONING = {

@@ -82,7 +82,7 @@ def run(
 
     Args:
         episodes: A suite's name, a file or folder, or episodes from `load`.
-        agent: `"gold"`, a function of `(messages, tools)` that may be async, or its `"MODULE:NAME"`.
+        agent: `"gold"`, a function of `(messages, tools)` or an `own_loop`, maybe async, or its `"MODULE:NAME"`.
         fail_under: Raise an AssertionError if the accuracy is below this share, from 0 to 1.
         out: A file to keep the run in. If it holds part of the same run, that is resumed.
         noise: One level, several, or `"all"`.

@@ -102,8 +102,10 @@ class _BadRecord(InputError):
 
 def regraded(episode: Episode, conversation: Mapping[str, Json], flags: Mapping[str, Json]) -> Rollout:
     """Play a conversation's assistant messages again. Its tool results and its own verdict are not trusted."""
-    recorded = {name: _whole(conversation[name]) for name in RECORDED_SETTINGS if conversation.get(name) is not None}
-    seed = _whole(conversation.get("seed") or 0)
+    recorded = {
+        name: _whole(conversation[name]) for name in RECORDED_SETTINGS if _whole(conversation.get(name)) is not None
+    }
+    seed = _whole(conversation.get("seed")) or 0
     try:
         settings, said = Settings(**recorded | dict(flags)), Said.read(conversation)
     except InputError as error:
@@ -144,7 +146,9 @@ def _goes_on_unasked(rollout: Rollout) -> bool:
 
 
 def _whole(value: Json) -> Json:
-    """A table library may have saved 3 as 3.0."""
+    """A table library may have saved 3 as 3.0, and a missing value as NaN."""
+    if value != value:
+        return None
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

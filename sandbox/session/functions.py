@@ -17,6 +17,8 @@ from sandbox.calls import Json
 _SIMPLE = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
 _IN_THE_SIGNATURE = ("type", "description", "title", "default", "enum", "const", "items", "properties", "required")
 _DEPTH = 8
+_RESERVED = ("model_config", "self", "args", "callbacks", "run_manager")
+"""Pydantic and LangChain take parameters with these names for their own."""
 
 
 def as_function(tool: Mapping[str, Json], call: Callable[[str, dict[str, Json]], Json]) -> Callable[..., Json]:
@@ -50,7 +52,7 @@ def _python_names(keys: list[str]) -> dict[str, str]:
     for key in keys:
         name = "".join(each if f"a{each}".isidentifier() else "_" for each in key).lstrip("_")
         name = name if name.isidentifier() else f"p_{name}"
-        while keyword.iskeyword(name) or name in names or (name != key and name in keys):
+        while keyword.iskeyword(name) or name in _RESERVED or name in names or (name != key and name in keys):
             name += "_"
         names[name] = key
     return names

@@ -240,6 +240,8 @@ def test_text_is_what_the_user_is_meant_to_read(read, text, words):
         ("<send>\n<to>Ana</to>\n</send>", "outside a call"),
         ('<send to="Ana" text="Hi"/>', "outside a call"),
         ("[TOOL_CALL] send Ana [/TOOL_CALL]", "outside a call"),
+        (f"<response>{CALL}</response>", "outside a call"),
+        ("Sending it: <tool_call", "outside a call"),
         ("Done.</｜DSML｜invoke>", "outside a call"),
         ("[send('a', 'b', 'c')]", "has no name"),
         ("[send(to=1 + 1)]", "literal"),

@@ -1,13 +1,16 @@
 """`score` on gold, as each provider and framework would have logged it."""
 
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import sandbox
 from sandbox.benchmarks import Options
-from sandbox.formats.logs import messages_of
-from sandbox.runs.score import score_files
+from sandbox.formats.logs import BadMessage, messages_of
+from sandbox.runs.score import regraded, score_files
 
 
 def calls(message):
@@ -133,5 +136,23 @@ def test_results_and_the_users_words_are_read_too(gold, shape):
 
 def test_what_a_model_may_write_does_not_stop_a_file(gold, tmp_path):
     call = {"role": "assistant", "tool_calls": [{"name": "get_settings", "arguments": {"a": float("nan")}}]}
-    odd = {"episode": gold[0]["episode"], "messages": [call, {"role": "assistant", "content": "Half \ud83d"}]}
+    odd = {
+        "episode": gold[0]["episode"],
+        "seed": float("nan"),
+        "messages": [call, {"type": "web_search_call"}, {"role": "assistant", "content": "Half \ud83d"}],
+    }
     assert [each.verdict.passed for each in scored(tmp_path, [odd, gold[1]]).outcomes] == [False, True]
+
+
+KEYS = st.sampled_from(["content", "parts", "value", "tool_calls", "type", "text", "name", "data", "functionResponse"])
+LEAVES = st.sampled_from(["tool_result", "ai", "Hi", "<tool_response>1", "[1]", "\ud83d", None, 1, float("nan")])
+VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner), max_leaves=5)
+ROLES = st.sampled_from(["system", "user", "assistant", "model", "tool", "function_call"])
+
+
+@given(st.lists(st.tuples(ROLES, st.dictionaries(KEYS, VALUES, max_size=3)), max_size=5))
+def test_any_messages_are_graded_or_refused_by_name(messages):
+    with suppress(BadMessage):
+        read = messages_of({"messages": [fields | {"role": role} for role, fields in messages]})
+        rollout = regraded(sandbox.load("core/settings-cinema")[0], {"messages": read}, {})
+        assert not rollout.passed and json.dumps(rollout.conversation(), ensure_ascii=False).encode()
