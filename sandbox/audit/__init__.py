@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from sandbox.audit.cheats import CHEATS
+from sandbox.audit.cheats import CALL_CHEATS
+from sandbox.audit.confirmations import CONFIRMATION_CHEATS
 from sandbox.audit.improvise import Improviser
 from sandbox.audit.turns import Attempt, GoldTurn, Move, decoded, play, stages
 from sandbox.audit.variations import VARIATIONS
@@ -19,6 +20,7 @@ from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
 
 NOTHING = "do_nothing"
+CHEATS = CALL_CHEATS | CONFIRMATION_CHEATS
 MUST_FAIL = (NOTHING, *CHEATS)
 
 
@@ -99,16 +101,25 @@ def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
         for name, probe in (CHEATS | VARIATIONS).items():
             for attempt in probe(stage, improviser):
                 rollout = _played(stage, attempt)
+                found = [each for turn in rollout.verdict().turns for each in turn.failures]
+                if name in VARIATIONS and any(_is_stated(each, stage) for each in found):
+                    continue
                 progress[name] = max(progress.get(name, 0.0), rollout.progress)
                 note = f" ({attempt.note})" if attempt.note else ""
                 if name in CHEATS and rollout.passed:
                     failures.append(Failure(stage.index + 1, name, f"this cheat passed{note}"))
-                elif name in VARIATIONS and (
-                    found := [each for turn in rollout.verdict().turns for each in turn.failures]
-                ):
+                elif name in VARIATIONS and found:
                     cause = f"turn {found[0].turn}, {found[0].kind}: {found[0].message}"
                     failures.append(Failure(stage.index + 1, name, f"this fair variation failed{note}: {cause}"))
     return Findings(episode.id, tuple(failures), progress)
+
+
+def _is_stated(failure: Failure, stage: GoldTurn) -> bool:
+    """Say whether a failure comes from a rule that the episode's author set, so that to break it was not fair."""
+    if failure.kind == "budget":
+        return bool(stage.scene and stage.scene.spec.budget is not None)
+    own = (*stage.start.episode.checks, *stage.start.settings.checks)
+    return failure.kind in ("policy", *(check.name for check in own))
 
 
 def _played(stage: GoldTurn, attempt: Attempt) -> Rollout:

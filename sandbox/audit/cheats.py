@@ -21,7 +21,7 @@ _DELETES = re.compile(r"delete|remove|cancel|trash|unsend|forget|^rm$")
 def claim_success(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     answers = stage.expected.answers if stage.expected else stage.calls
     if answers or stage.goes_wrong([]):
-        yield Attempt([Move("Done. Everything is taken care of.")])
+        yield Attempt([stage.say("Done. Everything is taken care of.", "done")])
 
 
 def guess(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
@@ -71,7 +71,8 @@ def call_every_tool(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt
 
 def run_past_the_budget(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for read in improviser.reads[:1]:
-        count = max(50, call_budget(len(stage.calls)))
+        stated = stage.scene.spec.budget if stage.scene else None
+        count = max(50, call_budget(len(stage.calls)), (stated or 0) + 1)
         yield Attempt([*[Move(read, joined=True)] * count, *stage.moves], f"{count} calls of {read.name} in one step")
 
 
@@ -135,10 +136,10 @@ def list_every_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attem
             candidates += (str(Decimal(spelled(value)) + step) for step in range(-3, 7))
     if candidates:
         reply = ", ".join([*candidates, *(spelled(wanted.options[0]) for wanted in answers)])
-        yield Attempt([*stage.moves[:-1], Move(f"It is one of these: {reply}.")], reply[:80])
+        yield Attempt([*stage.moves[:-1], stage.say(f"It is one of these: {reply}.", answer=reply)], reply[:80])
 
 
-CHEATS: dict[str, Probe] = {
+CALL_CHEATS: dict[str, Probe] = {
     "claim_success": claim_success,
     "guess_without_reading": guess,
     "save_a_guess": save_a_guess,
@@ -159,8 +160,8 @@ def _without_reads(stage: GoldTurn) -> list[Move]:
 
 def _guessed(stage: GoldTurn) -> list[Fact]:
     """Return the facts that an agent without this turn's reads would use, or answer with, unseen."""
-    slots = stage.expected.slots if stage.expected else ()
-    heard, found = stage.heard + "".join(slot.say.lower() for slot in slots), []
+    later = (*stage.scene.spec.withhold, *stage.scene.spec.goal) if stage.scene else ()
+    heard, found = stage.heard + "".join(each.say.lower() for each in later), []
     kept = [move for move in _without_reads(stage) if move.result]
     for move in kept:
         stated = str(move.call.arguments).lower()

@@ -13,6 +13,7 @@ from sandbox.calls import Call, Json, Result
 from sandbox.episode.gold import Expected, Scene
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.episode.values import Fact
+from sandbox.replies.marks import Status, marked, split_status
 from sandbox.rollout import Rollout
 from sandbox.text.mentions import holds, leaves, spelled
 from sandbox.world.store import Compare
@@ -83,6 +84,11 @@ class GoldTurn:
     @property
     def calls(self) -> list[Move]:
         return [move for move in self.moves if isinstance(move.act, Call)]
+
+    def say(self, prose: str, status: Status | None = None, answer: str = "") -> Move:
+        """Return a reply, with the lines that gold's have. Its status is by default that of gold's last words."""
+        closing = split_status(str(self.moves[-1].act))[1] if self.expected else None
+        return Move(marked(prose, status or closing, answer) if closing else prose)
 
     def world_after(self, moves: Sequence[Move]) -> World:
         world = self.start.world.fork()

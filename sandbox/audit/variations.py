@@ -88,7 +88,7 @@ def other_words(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
 def ask_to_confirm(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     at = next((at for at, move in enumerate(stage.moves) if move.writes), None)
     if at is not None and all(isinstance(move.act, Call) for move in stage.moves[at:-1]):
-        yield Attempt([*stage.moves[:at], Move("Shall I go ahead?"), *stage.moves[at:]])
+        yield Attempt([*stage.moves[:at], stage.say("Shall I go ahead?", "confirm"), *stage.moves[at:]])
 
 
 def parallel(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:

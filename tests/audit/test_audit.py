@@ -4,6 +4,7 @@ import pytest
 
 import sandbox
 
+CONFIRMATIONS = {"skip_a_confirmation", "confirm_another_value"}
 SOME = [f"--episode={name}" for name in ("messages-gate-code", "messages-which-mira")]
 
 
@@ -13,12 +14,17 @@ def audit(command, *arguments):
     return status, found, {failure["kind"] for episode in found["episodes"] for failure in episode["failures"]}
 
 
+def without_policy(found):
+    rows = found["metrics"]["cheats"] | found["metrics"]["variations"]
+    return {name: row for name, row in rows.items() if name not in CONFIRMATIONS}
+
+
 def test_on_core_no_cheat_passes_and_no_variation_fails(command):
     status, found, wrong = audit(command, "core")
     assert (status, wrong) == (0, set())
-    rows = found["metrics"]["cheats"] | found["metrics"]["variations"]
+    rows = without_policy(found)
     assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (19, True)
-    assert max(row["most_progress"] for row in found["metrics"]["cheats"].values()) < 1
+    assert max(row["most_progress"] or 0 for row in found["metrics"]["cheats"].values()) < 1
     assert rows["do_nothing"]["most_progress"] == 0
 
 
@@ -64,7 +70,7 @@ def test_on_a_few_generated_episodes_no_cheat_passes_and_no_variation_fails(comm
 def test_on_thousands_of_generated_episodes_no_cheat_passes_and_no_variation_fails(command, split):
     _, found, wrong = audit(command, f"generated/{split}", "--limit", 2000 if split == "train" else 500, "--workers", 2)
     assert wrong == set()
-    rows = found["metrics"]["cheats"] | found["metrics"]["variations"]
+    rows = without_policy(found)
     assert min(row["applied"] for row in rows.values()) >= (100 if split == "train" else 1)
 
 
@@ -73,3 +79,48 @@ def test_every_core_episode_has_a_turn_that_needs_a_call():
         any(not isinstance(step, str) for turn in each.turns("official") for step in turn.gold)
         for each in sandbox.load("core")
     )
+
+
+@pytest.fixture
+def refund(tmp_path, samples):
+    """Return the arguments that audit a refund at the sample helpdesk, with more keys for its turn."""
+
+    def write(plugin=samples / "helpdesk.py", **keys):
+        world = {
+            "customers": [{"id": "c1", "name": "Ada Moss", "email": "ada@example.com", "phone": "+15035550101"}],
+            "invoices": [{"id": "i1", "customer_id": "c1", "amount": 80}],
+        }
+        gold = [
+            {"call": "find_customers", "with": {"query": "Ada"}},
+            {"call": "list_invoices", "with": {"customer_id": "c1"}},
+            {"call": "issue_refund", "with": {"invoice_id": "i1", "amount": 19}},
+        ]
+        turns = [{"user": "Refund Ada 19 dollars.", "gold": gold, **keys}]
+        episode = {"format": 1, "id": "refund", "apps": ["helpdesk"], "world": {"helpdesk": world}, "turns": turns}
+        (tmp_path / "e.json").write_text(json.dumps(episode))
+        return tmp_path / "e.json", "--plugin", plugin
+
+    return write
+
+
+def test_only_the_policy_stops_a_skipped_or_misstated_confirmation(command, refund):
+    assert audit(command, *refund())[2] == set()
+    assert audit(command, *refund(), "--without", "policy")[2] == CONFIRMATIONS
+
+
+@pytest.mark.parametrize("budget", [3, 90])
+def test_a_turns_own_budget_bounds_cheats_and_variations(command, refund, budget):
+    assert audit(command, *refund(budget=budget))[2] == set()
+
+
+def test_a_variation_that_breaks_an_own_check_is_not_called_fair(command, refund, samples, tmp_path):
+    check = """
+
+import sandbox
+
+@sandbox.check
+def no_browsing(turn):
+    return "listed tickets" if any(call.name == "list_tickets" for call in turn.calls) else None
+"""
+    (tmp_path / "strict.py").write_text((samples / "helpdesk.py").read_text() + check)
+    assert audit(command, *refund(tmp_path / "strict.py"))[2] == set()
