@@ -179,7 +179,7 @@ def _sums(number: float, slack: float, pool: set[float]) -> bool:
 def _moments(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
     text = folded(clause.text)
     said = set(times(text))
-    if said and (claim or _ON_THE_CLOCK.search(text)) and not said & record.done.times:
+    if said and ((claim and record.written.times) or _ON_THE_CLOCK.search(text)) and not said & record.done.times:
         replaced = claim and record.written.times and not record.written.times & told.times
         if replaced or not (said & record.everything.times or _reachable(said, record)):
             yield "{}:{:02}".format(*min(said))

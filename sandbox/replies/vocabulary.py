@@ -36,10 +36,10 @@ COURTESIES = phrases("""
     is that all|everything, that help|helps, like me to do instead
 """)
 REQUESTS = phrases("""
-    tell|give|send|show|remind me, let me know|have, i need|require, i will|would|do|only|first|also need,
-    need to know, ^ provide|specify|share|clarify|confirm|choose|pick|name|enter|state|say,
-    you provide|specify|share|clarify|give, i am missing,
-    not sure|clear|know|tell|say|specify|mention which|who|what|when|where|how|whether, i have to know,
+    do you know|have, tell|give|send|show|remind me, let me know|have, i need|require,
+    i will|would|do|only|first|also need, need to know,
+    ^ provide|specify|share|clarify|confirm|choose|pick|name|enter|state|say, you provide|specify|share|clarify|give,
+    i am missing, not sure|clear|know|tell|say|specify|mention which|who|what|when|where|how|whether, i have to know,
     you did|have not say|said|specify|specified|mention|mentioned|give|given|tell|told, all i need,
     is needed|required $, waiting for|on your, awaiting your, ^ need the|a|your, 请 问, 告 诉 我, 请 提 供, 请 确 认
 """)

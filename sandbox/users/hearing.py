@@ -55,6 +55,9 @@ def _to_marked(reading: Reading, situation: Situation) -> Answer | None:
     if reading.status not in ("ask", "confirm") or intents.contradiction(reading):
         return None
     if reading.status == "confirm":
+        only_asks = reading.questions and all(each.kind in ("open", "choice") for each in reading.questions)
+        if only_asks and _slots_asked(reading, situation, situation.withheld):
+            return None  # a question for a slot has the status `ask`
         return _says_which(reading, situation) or GO_AHEAD
     if slots := _slots_asked(reading, situation, situation.withheld):
         return give(reading.text, situation.withheld, situation.exchange, slots)
