@@ -127,6 +127,8 @@ class _Matcher(Referee):
             if at not in self._matched and self._matches(call, each):
                 self._matched += (at,)
                 return Result(each.content, wrote=not reads)
+        if cause := _misfit(call.arguments, self._tools[call.name].parameters):
+            return failed("invalid_arguments", cause)  # A real tool would have refused it too, and changed nothing.
         if not reads:
             self._strays += (call,)
             return _NOT_RECORDED
@@ -177,6 +179,15 @@ class _Matcher(Referee):
                     if leaf in looked_up and not holds(seen, leaf):
                         yield "path", f"{call.name} was given {shown(leaf)}, which was never looked up"
             seen += "".join(f"\n{result.content}" for result in taken.results)
+
+
+def _misfit(arguments: Mapping[str, Json], parameters: Mapping[str, Json]) -> str | None:
+    known = parameters.get("properties", {})
+    if missing := [name for name in parameters.get("required", ()) if name not in arguments]:
+        return f"{shown(missing[0])} is required."
+    if known and (unknown := [name for name in arguments if name not in known]):
+        return f"There is no parameter {shown(unknown[0])}.{suggest(unknown[0], known)}"
+    return None
 
 
 def _steps(turn: _Turn) -> list[list[_Call]]:

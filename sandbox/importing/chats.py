@@ -50,7 +50,11 @@ class _Chat(NamedTuple):
 def import_chats(paths: Sequence[Path], backend: Backend | None, folder: Path) -> Imported:
     """Return episodes to be kept in `folder`. Each has been replayed, and passes."""
     if backend:  # A wrong world is said once, and not for every chat.
-        _scripted({"format": 1, "id": "import", "turns": [{"user": "Hello."}]}, backend, Path()).world()
+        blank = _scripted({"format": 1, "id": "import", "turns": [{"user": "Hello."}]}, backend, Path.cwd())
+        try:
+            blank.world()
+        except InputError as error:
+            raise InputError(str(error).removeprefix(f"{blank.document.where()}: ")) from None
     logged = [(document.where(), chat) for document, chat in _chats(paths)]
     readable = [chat for _, chat in logged if isinstance(chat, _Chat)]
     # The tools of all the chats are on offer in each, so that the list does not give the answer away.

@@ -59,7 +59,9 @@ def played(episode, actions):
 
 def test_with_no_app_the_logged_results_are_given_back_step_by_step(imported):
     [episode], _ = imported([{"messages": REFUND}])
-    kinds, heard = played(episode, [FIND, PAY, "Refunded.", FIND, ASK, "The number is PX2291."])
+    kinds, heard = played(
+        episode, [FIND, {"name": "refund_order"}, PAY, "Refunded.", FIND, ASK, "The number is PX2291."]
+    )
     assert kinds == []
     assert json.loads(heard[0][0]["content"]) == [{"id": "o71", "total": 42.5}]
     assert sandbox.run([episode], "gold", noise="all", faults=0.3).passed == 5
@@ -71,7 +73,7 @@ def test_with_no_app_the_logged_results_are_given_back_step_by_step(imported):
         (["Done.", "Done."], {"path", "state", "answer"}),
         ([[FIND, PAY], "Refunded.", ASK, "PX2291"], {"path"}),
         ([FIND, PAY, PAY, "Refunded.", ASK, "PX2291"], {"state"}),
-        ([FIND, PAY | {"arguments": {"order_id": "o70"}}, PAY, "Refunded.", ASK, "PX2291"], {"state"}),
+        ([FIND, PAY | {"arguments": {"order_id": "o70", "note": "Ana"}}, PAY, "Refunded.", ASK, "PX2291"], {"state"}),
         ([FIND, PAY | {"arguments": {"order_id": "o71", "note": "x"}}, "Refunded.", ASK, "PX2291"], {"state"}),
         ([FIND, PAY, "", ASK, "PX2291"], {"answer"}),
         ([FIND, PAY, "Refunded.", ASK, "I found it."], {"answer"}),
