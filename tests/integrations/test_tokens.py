@@ -269,6 +269,14 @@ def test_demonstrations_are_the_tokens_that_a_gold_rollout_gives(lamps, tmp_path
     assert list(demonstrations(episodes, path, CHAT)) == rollout.segments
 
 
+def test_a_conversation_in_prose_gets_its_lines_for_marked_training(lamps, tmp_path):
+    episodes, path = lamps(), tmp_path / "gold.jsonl"
+    path.write_text(record(episodes))
+    rollout = start(episodes, seed=3, replies="marked")
+    follow_gold(rollout)
+    assert list(demonstrations(episodes, path, CHAT, replies="marked")) == rollout.segments
+
+
 def test_conversations_that_cannot_be_trained_on_are_counted(lamps, tmp_path):
     episodes, path = lamps(), tmp_path / "mixed.jsonl"
     gold = record(episodes)

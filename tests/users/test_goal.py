@@ -27,8 +27,9 @@ def heard(env, *actions):
     return [message["content"] for each in replies for message in each if message["role"] == "user"]
 
 
-def test_gold_draws_out_every_line_in_one_turn(desk):
-    env, said = desk(TURNS), []
+@pytest.mark.parametrize("replies", ["prose", "marked"])
+def test_gold_draws_out_every_line_in_one_turn(desk, replies):
+    env, said = desk(TURNS, replies=replies), []
     while not env.verdict().turns:
         said += heard(env, env.gold())
         env = pickle.loads(pickle.dumps(env))
