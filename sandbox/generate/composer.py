@@ -132,8 +132,8 @@ class Composer:
         if not draft.calls or (dice.bits < least_bits and attempt < _ATTEMPTS // 2):
             return None
         if self._room:
-            unasked = self._extended(replace(draft, topics={}), usable, leads, "")
-            if (hide := self._room.hidden(draft, unasked)) is None:
+            unasked = (self._extended(replace(draft, topics={}), usable, (), "") for _ in range(3))
+            if (hide := self._room.hidden(draft, filter(None, unasked))) is None:
                 return None
             draft.hide = hide
         document = self._document(draft, now, zone)

@@ -63,6 +63,11 @@ class Stage:
         self._take.refers_back = True
         return self._take.topics[self._take.follows]
 
+    @property
+    def wants_vague(self) -> bool:
+        """Whether the user is to be ambiguous, so that a slot with `vague` words is wanted."""
+        return self._take.wants_vague
+
     def app(self, name: str) -> Any:
         """Return an app as earlier turns left it, to read its tables."""
         return self._take.live.world.app(name)

@@ -82,7 +82,7 @@ class Stream(Endless):
         for app, derived in self.catalog.derived.items():
             if derived.obstacle and app in self.named_apps and not self._expert:
                 raise InputError(f"{app} has no templates, and none can be derived: {derived.obstacle}.")
-        if wanted.only and not self.templates:
+        if wanted.only and all(getattr(each, "follows", "") for each in self.templates):
             raise InputError(f"no {self.split} template uses only {wanted.only}.{self._closest_apps()}")
         fitting = [each for each in self.templates if wanted.app in ("", *each.apps)]
         apps = sorted({app for each in self.templates for app in each.apps})
@@ -104,5 +104,8 @@ class Stream(Endless):
 
     def _closest_apps(self) -> str:
         named = self.filters.apps
-        near = [each.apps for each in self.catalog.templates if each.split == self.split and each.apps[0] in named]
+        openers = [each for each in self.catalog.templates if each.split == self.split and not each.follows]
+        near = [each.apps for each in openers if each.apps[0] in named and not self.filters.allow(each.apps)]
+        if not (near or self._expert) and any(each.apps[0] in named for each in self.catalog.expert_templates):
+            return " Try difficulty=expert."
         return f" Try {'+'.join(dict.fromkeys([*named, *min(near, key=len)]))}." if near else ""

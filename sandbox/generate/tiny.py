@@ -1,7 +1,7 @@
 """`difficulty=tiny`: a few short tools, among which only the user's words tell the right one."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from sandbox.generate.draft import Draft
@@ -36,12 +36,12 @@ class Room:
         if any(len(made.content) > _RESULT_CHARACTERS * self.stretch for made in draft.calls):
             raise Unfit("its results are too long for a tiny episode")
 
-    def hidden(self, draft: Draft, unasked: Draft | None) -> tuple[str, ...] | None:
+    def hidden(self, draft: Draft, unasked: Iterable[Draft]) -> tuple[str, ...] | None:
         """Return the tools to hide, or nothing if what is left would give the answer away.
 
         Args:
             draft: The finished episode.
-            unasked: The same with one more request, which the user never makes. Its tools are the best decoys,
+            unasked: The same with one more request, which the user never makes. Their tools are the best decoys,
                 because they are right in other episodes.
         """
         tools, offered = draft.live.tools, _called(draft)
@@ -50,8 +50,11 @@ class Room:
         enough = 2 if writing & offered else 1
         if self.stretch > 1:
             enough = min(enough, len(writing - {*draft.hide}))
-        if unasked:
-            offered = _called(unasked)
+        if len(offered & writing) < enough:
+            rival = next((more for more in map(_called, unasked) if len(more & writing) >= enough), None)
+            if not rival and self.stretch == 1:
+                return None
+            offered = rival or offered
         draft.dice.shuffle(spare)
         for name in [*(name for name in spare if name in writing), *spare]:
             lacking = len(offered & writing) < enough

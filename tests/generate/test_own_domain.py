@@ -133,6 +133,7 @@ def test_a_plugin_that_takes_a_built_in_name_gets_none_of_its_templates(desk):
     [
         ("only=calender", 'Did you mean "calendar"'),
         ("only=clock&app=notes", "no app with train templates"),
+        ("only=messages", r"Try messages\+contacts"),
         ("turns=3-1", "a number or a range"),
         ("turns=0", "a number or a range"),
         ("turns=9-12", "1 to 8 turns"),

@@ -69,7 +69,7 @@ def test_the_tools_on_offer_do_not_tell_which_to_call():
     guesses = [max(sorted(offered), key=lambda name: odds.get(name, 0)) for offered, _ in played[500:]]
     hits = sum(called == {guess} for guess, (_, called) in zip(guesses, played[500:], strict=True))
     print(f"The deaf agent chooses the right write in {hits / 500:.0%} of episodes.")
-    assert hits / 500 < 0.5
+    assert hits / 500 < 0.4
 
 
 @splits

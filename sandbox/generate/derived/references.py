@@ -71,13 +71,15 @@ class Finder:
         random, rows = self.stage.random, self.records(resource)
         fitting = [row for row in rows if fits(row)]
         styles = [each for each in self._styles(resource, scope) if not {*unsaid} & {*each}]
+        if self.stage.wants_vague and resource.label in styles:
+            styles = [resource.label]
         for style in random.sample(styles, len(styles)):
             if found := [each for row in fitting if (each := self._reference(resource, row, rows, style, 0))]:
                 break
         else:
             raise Unfit(f"no {resource.noun} suits the request")
         vague = ""
-        if style == resource.label and (families := _look_alikes(found)) and random.random() < 0.5:
+        if self.stage.wants_vague and style == resource.label and (families := _look_alikes(found)):
             vague, found = random.choice(families)
         self.drawn[name] = {each.words: each for each in found}
         role = role or resource.noun
