@@ -11,7 +11,7 @@ _THINGS = ("sunscreen", "headphones", "toothbrush", "raincoat", "sandals", "adap
 def _invoices(s: Stage) -> dict[str, Decimal]:
     """Return the totals of the invoices in Downloads, by seller."""
     texts = (each.text or "" for each in s.app("files").entries if "/Downloads/" in each.path)
-    found = (re.match(r"Invoice from (.+)\nTotal: (.+)", each) for each in texts)
+    found = (re.match(r"Invoice from (.+)\nTotal: \D?(.+)", each) for each in texts)
     return {match[1]: Decimal(match[2]) for match in found if match}
 
 

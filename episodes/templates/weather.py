@@ -122,15 +122,16 @@ def will_it_rain(s: Stage) -> Request:
 def compare_with_here(s: Stage) -> Request:
     _town(s)
     _day(s)
+    unit = "°C" if s.town.metric else "°F"
 
     def gold(place: Slot, day: Slot) -> Value:
         there = s.call("get_weather_forecast", place_id=_find(s, place)["id"], start=day)["days"][0]["high"]
         here = s.call("get_weather_forecast", start=day)["days"][0]["high"]
-        s.require(here.value != there.value)
+        s.require(abs(here.value - there.value) > 3)
         return derive(abs(here.value - there.value), here, there)
 
     say = [
-        "How many °F apart are the highs here and in {place} on {day}?",
-        "On {day}, what's the difference in °F between the high here and in {place}?",
+        f"How many {unit} apart are the highs here and in {{place}} on {{day}}?",
+        f"On {{day}}, what's the difference in {unit} between the high here and in {{place}}?",
     ]
-    return Request(say, gold, again=["place", "day"], only_by=_FORECASTS, reply="They are {answer}°F apart.")
+    return Request(say, gold, again=["place", "day"], only_by=_FORECASTS, reply=f"They are {{answer}}{unit} apart.")

@@ -21,6 +21,7 @@ from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
 from sandbox.generate.request import Template
 from sandbox.generate.sources import SOURCES
+from sandbox.generate.towns import DOLLARS, TOWNS
 from sandbox.generate.tracked import TemplateBug, Unfit
 from sandbox.generate.wording import Dice
 from sandbox.reading import Document
@@ -36,11 +37,9 @@ _LENGTHS = {
     "medium": (2, 3, 4),
     "hard": (4, 5, 6, 7, 8),
 }
-_ZONES = (
-    *("America/Los_Angeles", "America/Denver", "America/Chicago", "America/New_York", "America/Toronto"),
-    *("Europe/London", "Europe/Berlin", "Asia/Kolkata", "Asia/Singapore", "Australia/Sydney", "Pacific/Auckland"),
-)
 _MEMORY = "Save what the user asks you to remember in archival memory, unless they name core memory."
+_PRICED = frozenset({"wallet", "shop", "food", "rides", "trips", "sql"})
+"""The apps whose results hold bare amounts."""
 _ATTEMPTS = 200
 _TRIES_A_TURN = 6
 _LEAST_BITS = 25
@@ -54,11 +53,6 @@ def lengths_of(wanted: Filters) -> Sequence[int]:
     if lengths := usual or [each for each in range(1, most + 1) if each in wanted.lengths]:
         return lengths
     raise InputError(f"these episodes have 1 to {most} turns, so none has {wanted.turns}.")
-
-
-def drawn_clock(dice: Dice) -> tuple[datetime, str]:
-    now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
-    return now, dice.choice(_ZONES)
 
 
 @dataclass(frozen=True)
@@ -112,7 +106,7 @@ class Composer:
             apps += self._joining(apps, ["memory"], dice)
         if "external" in plan and not SOURCES.keys() & apps:
             apps += self._joining(apps, list(SOURCES), dice)
-        now, zone = drawn_clock(dice)
+        now, zone = self._clock(dice, apps)
         draft = self._begun(dice, tuple(dict.fromkeys(apps)), now, zone)
         # An app that is only there to serve the others, such as contacts, would otherwise be in every episode.
         main = {each.apps[0] for each in leads}
@@ -162,10 +156,16 @@ class Composer:
                 leads.append(more)
         return leads
 
+    def _clock(self, dice: Dice, apps: Sequence[str]) -> tuple[datetime, str]:
+        """Draw the time, and the zone of a town that spends the apps' currency."""
+        now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
+        named = [fake.currency for app in apps if (fake := self.catalog.fakes.get(app)) and fake.currency]
+        return now, dice.choice([zone for zone, town in TOWNS.items() if town.currency in (named[:1] or DOLLARS)])
+
     def _begun(self, dice: Dice, names: tuple[str, ...], now: datetime, zone: str) -> Draft:
         apps = [self.catalog.app(name) for name in names]
         seed, size = dice.getrandbits(48), 5 if self._room else dice.randint(5, 7)
-        maker = Maker(self.catalog.fakes, seed, size, "en_US", now)
+        maker = Maker(self.catalog.fakes, seed, size, "en_US", now, TOWNS[zone])
         for name in with_needs(apps):
             if name in self.catalog.fakes:
                 maker.data(name)
@@ -225,7 +225,9 @@ class Composer:
 
     def _document(self, draft: Draft, now: datetime, zone: str) -> dict[str, Json]:
         patterns = list(dict.fromkeys(draft.patterns))
-        system = [_MEMORY, *draft.system] if "memory" in draft.apps else draft.system
+        system = [_MEMORY, *draft.system] if "memory" in draft.apps else [*draft.system]
+        if _PRICED.intersection(draft.apps):
+            system.append(f"Prices are in {TOWNS[zone].currency}.")
         document = {
             "format": 1,
             "id": self.id,

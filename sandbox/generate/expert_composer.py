@@ -7,7 +7,7 @@ from random import Random
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.generate.case import Case
-from sandbox.generate.composer import Composer, Rejection, drawn_clock
+from sandbox.generate.composer import Composer, Rejection
 from sandbox.generate.expert import ExpertTemplate
 from sandbox.generate.tracked import TemplateBug, Unfit
 from sandbox.generate.wording import Dice
@@ -34,7 +34,7 @@ class ExpertComposer(Composer):
         # Every template comes once before any comes again, so that a short stretch of the stream is balanced.
         lap, place = divmod(self.pair + (attempt // 10 if wanted.turns else 0), len(fitting))
         template = Random(f"{self.suite}/{lap}").sample(fitting, len(fitting))[place]
-        now, zone = drawn_clock(dice)
+        now, zone = self._clock(dice, template.apps)
         draft = self._begun(dice, template.apps, now, zone)
         draft.templates, draft.patterns = (template.name,), template.patterns
         case = Case(draft, twin=int(self.id != self.first))

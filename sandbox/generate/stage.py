@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from sandbox.calls import Json
 from sandbox.generate.live import LiveWorld, RanCall
+from sandbox.generate.towns import TOWNS, Town
 from sandbox.generate.tracked import Slot, TemplateBug, Unfit, Value, claims_in, derive, form_of, looked_up, plain
 from sandbox.generate.wording import Dice, day_words, time_words
 from sandbox.text.mentions import spelled
@@ -56,6 +57,11 @@ class Stage:
     @property
     def now(self) -> datetime:
         return self._take.live.now
+
+    @property
+    def town(self) -> Town:
+        """Where the world is set: its `name`, `currency`, `money(12)` as "$12", and phone `prefixes`."""
+        return TOWNS[str(self._take.live.world.zone)]
 
     @property
     def topic(self) -> Value:
