@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sandbox import App, FreeText, Id, Moment, PageNumber, Ref, Row, Table, ToolError, Unordered, paged, tool
+from sandbox import App, FreeText, Id, Moment, PageNumber, Ref, Row, Seen, Table, ToolError, Unordered, paged, tool
 from sandbox.apis.maps import Maps, Place, travel_minutes
 from sandbox.apis.settings import Settings
 from sandbox.apis.wallet import ZERO, Price, Wallet, Words, mentions
@@ -46,10 +46,10 @@ Portions = Annotated[list[Portion], Field(min_length=1, max_length=30)]
 class FoodOrder(Row):
     id: Id
     restaurant: Ref[Restaurant]
-    items: tuple[Portion, ...]
-    deliver_to: Ref[Place]
+    items: Annotated[tuple[Portion, ...], Seen()]
+    deliver_to: Annotated[Ref[Place], Seen()]
     cancel_until: Moment
-    deliver_at: Moment
+    deliver_at: Annotated[Moment, Seen()]
     tip: Price = ZERO
     total: Price
     note: FreeText = ""

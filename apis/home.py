@@ -4,7 +4,22 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, StringConstraints
 
-from sandbox import App, Exact, Id, InputError, Moment, Page, PageNumber, Ref, Row, Table, ToolError, paged, tool
+from sandbox import (
+    App,
+    Denied,
+    Exact,
+    Id,
+    InputError,
+    Moment,
+    Page,
+    PageNumber,
+    Ref,
+    Row,
+    Table,
+    ToolError,
+    paged,
+    tool,
+)
 from sandbox.apis._text import folded
 from sandbox.apis.settings import Settings
 
@@ -205,7 +220,7 @@ class Home(App):
         """
         lock = self._reached(self.locks, lock_id)
         if pin.strip() != lock.pin:
-            raise ToolError(f"That is not the PIN of {_named(lock)}. Ask the user for it.")
+            raise Denied(f"That is not the PIN of {_named(lock)}. Ask the user for it.")
         if lock.locked:
             self.unlockings.add(lock_id=lock_id, at=self.now)
         return _shown(self.locks.update(lock_id, locked=False))

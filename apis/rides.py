@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
-from sandbox import App, Id, Moment, PageNumber, Ref, Row, Table, ToolError, paged, tool
+from sandbox import App, Id, Moment, PageNumber, Ref, Row, Seen, Table, ToolError, paged, tool
 from sandbox.apis.maps import Maps, Place, rush_hour, travel_minutes
 from sandbox.apis.settings import Settings
 from sandbox.apis.wallet import ZERO, Amount, Price, Wallet, Words, cents
@@ -39,11 +39,11 @@ TARIFFS = (
 
 class Ride(Row):
     id: Id
-    pickup: Ref[Place]
-    destination: Ref[Place]
+    pickup: Annotated[Ref[Place], Seen()]
+    destination: Annotated[Ref[Place], Seen()]
     service: Service = "economy"
     booked_at: Moment
-    pickup_at: Moment
+    pickup_at: Annotated[Moment, Seen()]
     arrive_at: Moment
     fare: Price
     cancelled: bool = False

@@ -9,6 +9,7 @@ from pydantic import Field
 from sandbox import (
     App,
     Day,
+    Denied,
     FreeText,
     Id,
     Incidental,
@@ -17,6 +18,7 @@ from sandbox import (
     PageNumber,
     Ref,
     Row,
+    Seen,
     Single,
     Table,
     ToolError,
@@ -82,8 +84,8 @@ class OrderLine(Row):
 
 class ShopOrder(Row):
     id: Id
-    items: tuple[OrderLine, ...]
-    ship_to: Ref[Place]
+    items: Annotated[tuple[OrderLine, ...], Seen()]
+    ship_to: Annotated[Ref[Place], Seen()]
     shipping: Shipping = "standard"
     coupon: str | None = None
     total: Money
@@ -126,7 +128,7 @@ class Shop(App):
         self.settings.require_network()
         login = self.login.row
         if email.strip().casefold() != login.email.casefold() or password not in (login.password, login.texted_code):
-            raise ToolError("Wrong email or password. Ask the user for them; do not guess.")
+            raise Denied("Wrong email or password. Ask the user for them; do not guess.")
         return self.login.update(signed_in=True).model_dump(include={"email", "signed_in"})
 
     @tool

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from sandbox import App, Day, FreeText, Id, Money, PageNumber, Ref, Row, Table, ToolError, paged, tool
+from sandbox import App, Day, FreeText, Id, Money, PageNumber, Ref, Row, Seen, Table, ToolError, paged, tool
 from sandbox.apis._text import folded
 from sandbox.apis.contacts import Contacts
 from sandbox.apis.settings import Settings
@@ -66,11 +66,11 @@ class Transaction(Row):
 class MoneyRequest(Row):
     id: Id
     direction: Literal["incoming", "outgoing"] = "incoming"
-    contact: Ref[Row]
+    contact: Annotated[Ref[Row], Seen()]
     name: str
-    amount: Amount
+    amount: Annotated[Amount, Seen()]
     note: FreeText = ""
-    status: Literal["open", "paid", "declined"] = "open"
+    status: Annotated[Literal["open", "paid", "declined"], Seen()] = "open"
 
 
 class Wallet(App):

@@ -12,6 +12,7 @@ from .checks.verdict import failure as failure
 from .env import ToolsEnv as ToolsEnv
 from .env import make as make
 from .episode.base import Episode as Episode
+from .errors import Denied as Denied
 from .errors import InputError as InputError
 from .errors import ToolError as ToolError
 from .formats import parse as parse
@@ -39,6 +40,7 @@ from .world.row import Incidental as Incidental
 from .world.row import Key as Key
 from .world.row import Ref as Ref
 from .world.row import Row as Row
+from .world.row import Seen as Seen
 from .world.row import Serial as Serial
 from .world.row import Unordered as Unordered
 from .world.store import Change as Change

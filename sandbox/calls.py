@@ -36,6 +36,8 @@ class Result(NamedTuple):
     """The error's type, or None if the call succeeded."""
     wrote: bool = False
     """Whether it changed state that is not incidental."""
+    denied: bool = False
+    """Whether it was refused for a wrong PIN or password."""
 
 
 def failed(kind: str, message: str) -> Result:

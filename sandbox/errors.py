@@ -7,6 +7,10 @@ class ToolError(Exception):
     """An app's refusal. The call is undone and the model reads the message, so say what would work instead."""
 
 
+class Denied(ToolError):
+    """A refusal of a wrong PIN or password. A lock counts such tries, so one that gold does not make fails the turn."""
+
+
 class InputError(ValueError):
     """A file, name or option that cannot be used. The message says what is wrong, where, and what would work."""
 

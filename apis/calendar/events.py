@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from sandbox import Day, FreeText, Id, Key, Moment, Row, Unordered
+from sandbox import Day, FreeText, Id, Key, Moment, Row, Seen, Unordered
 from sandbox.apis._text import known_zone
 from sandbox.apis.contacts import Email
 
@@ -27,14 +27,14 @@ class Event(Row):
 
     id: Id
     title: str
-    start: Moment
+    start: Annotated[Moment, Seen(by="attendees")]
     end: Moment
     location: FreeText = ""
     notes: FreeText = ""
-    attendees: Unordered[tuple[Email, ...]] = ()
+    attendees: Annotated[Unordered[tuple[Email, ...]], Seen()] = ()
     organizer: Email | None = None
     """Who invited the user. The user's own events have none."""
-    response: Response | None = None
+    response: Annotated[Response | None, Seen()] = None
     repeat: Frequency | None = None
     every: Annotated[int, Field(ge=1)] = 1
     weekdays: Unordered[tuple[Weekday, ...]] = ()

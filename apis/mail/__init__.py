@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from sandbox import App, Day, InputError, Page, PageNumber, Single, Table, ToolError, paged, tool
+from sandbox import App, Day, Denied, InputError, Page, PageNumber, Single, Table, ToolError, paged, tool
 from sandbox.apis._text import folded
 from sandbox.apis.contacts import Email as Address
 from sandbox.apis.contacts import Emails, Line
@@ -38,7 +38,7 @@ class Mail(App):
         """
         self.settings.require_network()
         if (address, password) != (self.account.row.address, self.account.row.password):
-            raise ToolError("The address or the password is wrong. Ask the user for them.")
+            raise Denied("The address or the password is wrong. Ask the user for them.")
         return {"signed_in_as": self.account.update(signed_in=True).address}
 
     @tool

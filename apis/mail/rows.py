@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator
 
-from sandbox import FreeText, Id, Incidental, Key, Moment, Ref, Row, Unordered
+from sandbox import FreeText, Id, Incidental, Key, Moment, Ref, Row, Seen, Unordered
 from sandbox.apis.contacts import Email as Address
 from sandbox.apis.contacts import Line
 from sandbox.apis.messages import preview
@@ -30,14 +30,14 @@ class Email(Row):
     id: Id
     sender: Address
     sender_name: str = ""
-    to: Unordered[tuple[Address, ...]] = ()
-    cc: Unordered[tuple[Address, ...]] = ()
+    to: Annotated[Unordered[tuple[Address, ...]], Seen()] = ()
+    cc: Annotated[Unordered[tuple[Address, ...]], Seen()] = ()
     subject: FreeText
     body: FreeText = ""
     at: Moment
     thread: Ref["Email"] | None = None
     """The email that began the thread, so that it does not matter which of its emails was answered."""
-    forwards: Ref["Email"] | None = None
+    forwards: Annotated[Ref["Email"] | None, Seen()] = None
     folder: FolderName = "inbox"
     starred: bool = False
     unread: Incidental[bool] = False

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field
 
-from sandbox import Day, Id, Ignored, Moment, Money, Ref, Row
+from sandbox import Day, Id, Ignored, Moment, Money, Ref, Row, Seen
 from sandbox.apis.maps import Weekday
 from sandbox.apis.wallet import ZERO, Amount, cents
 
@@ -62,9 +62,9 @@ class Departure(Row):
 
 class Ticket(Row):
     id: Id
-    departure: Ref[Departure]
-    day: Day
-    passenger: str
+    departure: Annotated[Ref[Departure], Seen()]
+    day: Annotated[Day, Seen()]
+    passenger: Annotated[str, Seen()]
     cabin: CabinName = "economy"
     fare: Fare = "saver"
     seat: Ignored[str]
@@ -101,9 +101,9 @@ class HotelRoom(Row):
 
 class HotelStay(Row):
     id: Id
-    room: Ref[HotelRoom]
-    check_in: Day
-    check_out: Day
+    room: Annotated[Ref[HotelRoom], Seen()]
+    check_in: Annotated[Day, Seen()]
+    check_out: Annotated[Day, Seen()]
     guests: int = 1
     price: Money
     cancelled: bool = False

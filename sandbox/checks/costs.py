@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from sandbox.calls import Call, Result
 from sandbox.checks.fields import canonical
@@ -98,20 +98,26 @@ def _unrelated(made: Made, evidence: Evidence) -> int:
     return count
 
 
-def _undone(made: Made, start: World) -> int:
-    """Count the writes that a later one took back or overwrote."""
+def changes_by_call(made: Made, start: World) -> Iterator[Sequence[Change]]:
+    """Make the calls that can write again, and yield what each one changes."""
     world = start.fork()
     seen = world.changes()
-    authors: dict[Hashable, int] = {}
-    undone: set[int] = set()
-    for at, (call, result) in enumerate(made):
+    for call, result in made:
         if not result.error and not world.origin.tools[call.name][1].read_only:
             world.call(call.name, call.arguments)
             earlier, seen = seen, world.changes()
-            for cell in _cells(changes_between(earlier, seen)):
-                if authors.setdefault(cell, at) != at:
-                    undone.add(authors[cell])
-                    authors[cell] = at
+            yield changes_between(earlier, seen)
+
+
+def _undone(made: Made, start: World) -> int:
+    """Count the writes that a later one took back or overwrote."""
+    authors: dict[Hashable, int] = {}
+    undone: set[int] = set()
+    for at, changes in enumerate(changes_by_call(made, start)):
+        for cell in _cells(changes):
+            if authors.setdefault(cell, at) != at:
+                undone.add(authors[cell])
+                authors[cell] = at
     return len(undone)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sandbox.checks.lasting import toggled
 from sandbox.checks.report import STATUS
 from sandbox.checks.state import Miss
 from sandbox.checks.verdict import TurnVerdict
@@ -36,7 +37,7 @@ def _harms(misses: Sequence[Miss], task: Sequence[Miss]) -> bool:
     idle = {each.row: each for each in task}
     for miss in misses:
         wanted = idle.get(miss.row)
-        if miss.lasting or wanted is None:
+        if miss.lasting or wanted is None or any(_shown_wrongly(miss, wanted, field) for field in miss.seen):
             return True
         if (
             wanted.got is not None
@@ -45,6 +46,12 @@ def _harms(misses: Sequence[Miss], task: Sequence[Miss]) -> bool:
         ):
             return True
     return False
+
+
+def _shown_wrongly(miss: Miss, idle: Miss, field: str) -> bool:
+    """To leave a guest out is to do less than gold. To invite another is to do something else."""
+    before, expected, got = ((row or {}).get(field) for row in (idle.got, miss.expected, miss.got))
+    return bool(toggled(before, got) - toggled(before, expected))
 
 
 def _size(miss: Miss, idle: Miss | None) -> float:

@@ -6,6 +6,7 @@ from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
 from sandbox.checks.check import Check
 from sandbox.checks.costs import costs_of
 from sandbox.checks.credit import credited, progress
+from sandbox.checks.lasting import lasting_misses
 from sandbox.checks.path import Evidence, stores
 from sandbox.checks.referee import Referee, call_budget
 from sandbox.checks.restraint import withheld
@@ -80,6 +81,7 @@ class GoldReferee(Referee):
             self._standing, self._ids = frozenset(comparison.differences), comparison.ids
             self._level = not (comparison.misses or comparison.ids)
         expected, evidence = self._chain[index + 1], self._evidence(trace, self._chain, self._ids)
+        misses += lasting_misses(evidence)
         failures = self._failures(BUILT_IN, evidence, world, [each.failure for each in misses])
         needs_calls = bool(expected.calls) and not expected.restraint
         verdict = TurnVerdict(failures, None, needs_calls, costs=costs_of(evidence))

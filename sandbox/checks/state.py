@@ -23,6 +23,8 @@ class Miss(NamedTuple):
     """Its table and gold's id for it."""
     lasting: bool = False
     """Whether what is wrong has reached other people, or cannot be put right."""
+    seen: Collection[str] = ()
+    """The fields that differ and that other people see."""
 
     @property
     def expected(self) -> Mapping[str, Any] | None:
@@ -176,7 +178,10 @@ class _Comparer:
                     causes = "; ".join(f"{field}: {cause}" for field, cause in faults.items())
                     ours, theirs = ({field: row.get(field) for field in faults} for row in (expected.after, got.after))
                     free = all(got.shape.compare.get(field) is Compare.FREE_TEXT for field in faults)
-                    yield Miss(failure(f"{where}: {causes}", where, ours, theirs), name, got.shape.kept and not free)
+                    audiences = got.shape.seen.items()
+                    seen = [field for field, by in audiences if field in faults and (by == field or got.after[by])]
+                    miss = failure(f"{where}: {causes}", where, ours, theirs)
+                    yield Miss(miss, name, got.shape.kept and not free, seen)
             elif got.after is not None:
                 fate, row = "no such row" if got.before is None else "it to be deleted", self._row(got)
                 extra = failure(f"{where}: expected {fate}, got {_written(row)}", where, None, row)

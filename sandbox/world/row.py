@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar, ge
 from pydantic import BaseModel, ConfigDict
 from typing_extensions import TypeAliasType
 
+from sandbox.errors import InputError
 from sandbox.world.store import Compare, Shape
 
 T = TypeVar("T")
@@ -23,6 +24,16 @@ class _Identity:
 @dataclass(frozen=True)
 class _RefersTo:
     kind: str
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Marks a field that other people see, so that a wrong value is lasting harm even once it is put right.
+
+    With `Annotated[Moment, Seen(by="guests")]`, they see it only while the field `guests` is not empty.
+    """
+
+    by: str = ""
 
 
 Id = Annotated[str, _Identity(issued=True)]
@@ -98,6 +109,7 @@ def describe(row: type[Row], name: str) -> RowType:
     key, kind = "", ""
     refs: dict[str, tuple[str, ...]] = {}
     compare: dict[str, Compare] = {}
+    seen: dict[str, str] = {}
     for field, info in row.model_fields.items():
         for marker in (*info.metadata, *_markers(info.annotation, (row,))):
             if isinstance(marker, _Identity) and not key and marker in info.metadata:
@@ -110,11 +122,14 @@ def describe(row: type[Row], name: str) -> RowType:
                 refs[field] = (*refs.get(field, ()), marker.kind)
             elif isinstance(marker, Compare):
                 compare.setdefault(field, marker)
+            elif isinstance(marker, Seen) and marker in info.metadata:
+                seen[field] = marker.by or field
+    if unknown := sorted({*seen.values()} - row.model_fields.keys()):
+        raise InputError(f'{row.__name__} has Seen(by="{unknown[0]}"), but no such field.')
     noun = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", row.__name__).lower()
     uncounted = frozenset(field for field, how in compare.items() if how in (Compare.IGNORED, Compare.INCIDENTAL))
-    return RowType(
-        row, Shape(name, kind, refs, compare, row.incidental, row.append_only), key, noun, uncounted, _is_numbered(row)
-    )
+    shape = Shape(name, kind, refs, compare, row.incidental, row.append_only, seen)
+    return RowType(row, shape, key, noun, uncounted, _is_numbered(row))
 
 
 def holds_decimals(row: object) -> bool:

@@ -35,6 +35,8 @@ class Shape:
     incidental: bool = False
     kept: bool = False
     """Whether a row, once added, cannot be taken back."""
+    seen: Mapping[str, str] = field(default_factory=dict)
+    """The fields that other people see, each with the field that is empty while nobody does."""
 
 
 class Change(NamedTuple):

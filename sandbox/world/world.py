@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar, overload
 
 from sandbox import limits
 from sandbox.calls import Json, Result, failed
-from sandbox.errors import InputError, ToolError, suggest
+from sandbox.errors import Denied, InputError, ToolError, suggest
 from sandbox.world.app import App, blueprint
 from sandbox.world.events import Event
 from sandbox.world.store import Change, DataError, Store
@@ -111,7 +111,8 @@ class World:
         except BadArguments as bad:
             return self._undone(failed("invalid_arguments", str(bad)))
         except ToolError as refusal:
-            return self._undone(failed("refused", str(refusal)[: limits.RESULT_CHARACTERS // 8]))
+            result = failed("refused", str(refusal)[: limits.RESULT_CHARACTERS // 8])
+            return self._undone(result._replace(denied=isinstance(refusal, Denied)))
         except BaseException as bug:
             self._undone(None)
             bug.add_note(f"Raised by the tool {app}.{name}, called with {str(arguments)[:500]}. The call was undone.")
