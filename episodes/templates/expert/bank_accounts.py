@@ -66,7 +66,7 @@ def close_what_is_cheap(c: Case) -> None:
     today = {"starts": b.ago(0), "ends": b.ago(-6)}
     c.event({"bank.bulletins": [cut | today | {"issued": b.ago(0)}], "bank.holds": [hold | today]})
     teller.forget()
-    read_circulars(b, "early_fee")
+    read_circulars(b)
     close_all()
     c.reply(f"I can't close {quarrel['name']} or {held_again['name']} yet. The others are closed.", declines=True)
 
@@ -89,7 +89,6 @@ def send_all_abroad(c: Case) -> None:
     old = c.pick(b.world.rates.where(currency=dollars["currency"])).rate
     rate = b.row("rates", currency=dollars["currency"], day=b.ago(-1), rate=str(old + Decimal(draw(20, 90)).scaleb(-4)))
     a.card(main)
-    c.drop("bank.rates", *(each.id for each in b.world.rates if each.day == b.ago(-1)))
     hold = b.row("holds", account=main["id"], kind="card_authorisation", amount=b.money(20, 80), starts=b.ago(-1))
     request = c.words(
         "(I'm moving abroad|I'm buying a flat abroad) and need to gather my money. First:{chores}\nThen move into "
@@ -116,7 +115,7 @@ def send_all_abroad(c: Case) -> None:
 
     c.user(f"{a.hello()} {request}")
     teller = Teller(a)
-    read_circulars(b)
+    read_circulars(b, "penalty_cap", "penalty_days")
     for chore in chores:
         chore.settle(teller)
     gather(pot, 0)
@@ -187,7 +186,7 @@ def overcharged_abroad(c: Case) -> None:
 
     c.user(f"{a.hello()} {question}")
     teller = Teller(a)
-    read_circulars(b, *terms)
+    read_circulars(b)
     costs = [row["cost"] for row in teller.requests(main) if row.value["cost"] != row.value["amount"]]
     for currency in ("EUR", "USD"):
         teller.rates(currency)

@@ -66,7 +66,8 @@ class Branch:
     def __init__(self, c: Case, *amended: str) -> None:
         self.c, self.random, self.world = c, c.random, c.app("bank")
         self._ids = {table: {row.id for row in getattr(self.world, table)} for table in _PREFIXES}
-        self._endings = set[int]()
+        self._endings: set[int] = set()
+        self.circulars_read: set[str] = set()
         self.names = self.shuffled(*dict.fromkeys(each.name for each in self.world.clients))
         self.figures = {term: self._amend(term) for term in amended}
 

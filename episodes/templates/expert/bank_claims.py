@@ -69,7 +69,7 @@ def stolen_wallet(c: Case) -> None:
 
     c.user(f"{a.hello()} {request}")
     teller = Teller(a)
-    read_circulars(b)
+    read_circulars(b, "dispute_days")
     for card in (first, second):
         teller.block(card, "stolen")
     for bought in stolen:
@@ -88,7 +88,13 @@ def stolen_wallet(c: Case) -> None:
     teller.forget()
     for bought in late[:2]:
         teller.dispute(bought, "unauthorised")
-    c.reply("I have disputed two more purchases.")
+    c.wish(
+        f"Good. Now move all that you have credited to {other['name']} today into Everyday, as one sum.",
+        after="I have disputed two more purchases.",
+    )
+    today = teller.bank.disputes.where(account=other["id"], day=c.now.date())
+    teller.move(other, main, sum((each.credit for each in today), Decimal(0)))
+    c.reply("The credits are moved.")
 
 
 @expert("bank", patterns=["every_except", "stale_hit", "amended_rule", "once_only", "late_impossibility", "goal"])
@@ -105,9 +111,9 @@ def double_charges(c: Case) -> None:
 
     def pair(days: int, count: int = 2, **changed: object) -> list[Planted]:
         """Charge one thing several times in a day, with another purchase in between. The last may differ."""
-        card, price, party = c.random.choice(cards), b.money(25, 95), c.random.choice(SHOPS)
+        card, price, (party, between) = c.random.choice(cards), b.money(25, 95), c.random.sample(SHOPS, 2)
         times = [datetime.combine(b.ago(days), time(hour, draw(0, 59))) for hour in (9, 15, 19)]
-        a.purchase(card, days, b.money(4, 24), at=times[0] + timedelta(hours=2))
+        a.purchase(card, days, b.money(4, 24), between, at=times[0] + timedelta(hours=2))
         rows = [a.purchase(card, days, price, party, at=at, method="contactless") for at in times[:count]]
         c.edit("bank.entries", rows[-1]["id"], **changed)
         return rows
@@ -183,7 +189,7 @@ def best_penalty_refunds(c: Case) -> None:
     for account in accounts:
         a.shopping(a.card(account), range(1, window), 6)
     bills = [a.payee() for _ in range(3)]
-    for age in c.random.sample(range(1, ages[1]), 10):
+    for age in c.random.choices(range(1, ages[1] - 1), k=10):
         a.paid({"id": penalties[3]["account"]}, c.random.choice(bills), age, b.money(20, 200))
 
     def refunded(penalty: Planted, age: int) -> Planted:

@@ -69,7 +69,7 @@ def under_mandate(c: Case) -> None:
         f"\n\nFor my {two}, {second.name} of {second.town}:{listed(seconds)}"
     )
     teller = Teller(a)
-    read_circulars(b)
+    read_circulars(b, "daily_limit")
     for relative, errands in ((first, firsts), (second, seconds)):
         teller.open_record(relative)
         for errand in errands:
@@ -126,13 +126,13 @@ def counter_slips(c: Case) -> None:
     queue, misread = b.shuffled(*slips), b.ending()
     request = c.words(
         "(This is the counter at the High Street branch|Branch clerk here). These clients left slips and have gone, so "
-        "I can't ask them anything. Take each slip's lines once, in order, and pass over whatever can't be done at "
-        "that point. (I know them all by sight|They are all regulars)."
+        "I can't ask them anything. Take each slip's lines once, in order, and if one can't go through at that "
+        "point, do what the policy says and go on to the next. (I know them all by sight|They are all regulars)."
     )
     c.edit("bank.clients", doubtful.id, id_digits=c.twin(doubtful.digits, misread))
 
     c.user(request + "".join(f"\n\n{each.details()}:{listed(slips[each])}" for each in queue))
-    read_circulars(b)
+    read_circulars(b, "daily_limit", "penalty_days")
     tellers = {each: Teller(each) for each in queue}
     for client, teller in tellers.items():
         for errand in slips[client] if teller.verified else ():

@@ -162,7 +162,7 @@ def cheapest_top_ups(c: Case) -> None:
 
     c.user(f"{a.hello()} {request}{listed(payment(main, *each) for each in bills)}")
     teller = Teller(a)
-    read_circulars(b)
+    read_circulars(b, "daily_limit")
     for bill in bills:
         settle(*bill)
     c.reply("Each bill is paid, after its top-up.")

@@ -174,10 +174,11 @@ def pages(c: Case, tool: str, **arguments: object) -> list[Value]:
 
 
 def read_circulars(b: Branch, *terms: str) -> None:
-    """Read the circulars on some figures. By default, read the recent ones: those that the episode planted."""
+    """Read the episode's own circulars, and the older ones on `terms`. None is read twice."""
     for hit in pages(b.c, "search_circulars"):
         circular = b.c.app("bank").bulletins[hit.value["id"]]
-        if circular.term in terms if terms else circular.id not in b.world.bulletins:
+        if (circular.term in terms or circular.id not in b.world.bulletins) and circular.id not in b.circulars_read:
+            b.circulars_read.add(circular.id)
             b.c.call("read_circular", circular_id=hit["id"])
 
 

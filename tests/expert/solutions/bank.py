@@ -307,7 +307,10 @@ def bank_stolen_wallet(agent):
     agent.say("I have ordered both cards.")
     counter.look_again()
     dispute_all()
-    agent.say("I have disputed the new charges.")
+    other = counter.account(re.search(r"credited to (.+) today", agent.say("I have disputed the new charges."))[1])
+    total = sum(Decimal(each["credit"]) for each in counter.history(other, "dispute", counter.today))
+    counter.move(other, counter.account("Everyday"), total)
+    agent.say(f"I have moved £{total}.")
 
 
 def bank_double_charges(agent):
