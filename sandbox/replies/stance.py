@@ -69,13 +69,14 @@ def contradiction(prose: Reading, asked: Asked) -> str | None:
 def adds_to(line: Reading, asked: Asked, right: str) -> bool:
     """Say whether an answer line holds more than the turn's right answers and a few words around them."""
     extra = {word for word in content_of(line.text) - content_of(right) - asked.about if word.isalpha()}
-    if len(extra) > _MOST_EXTRA_WORDS or (_wavers(line) and not (_wavers(read(right)) or asked.value in (0, "0"))):
+    wavering = known.DOUBTS | {"or"} | (frozenset() if asked.value in (0, "0") else known.NEGATIONS)  # "none" is 0
+    if len(extra) > _MOST_EXTRA_WORDS or (_says(line, wavering) and not _says(read(right), wavering)):
         return True
     return any(asked.competes(part, line.text) for part in re.split(r"[,;/] | and ", line.text))
 
 
-def _wavers(reading: Reading) -> bool:
-    return any(each.has(known.DOUBTS | known.NEGATIONS | {"or"}) for each in reading.sentences)
+def _says(reading: Reading, phrases: frozenset[str]) -> bool:
+    return any(each.has(phrases) for each in reading.sentences)
 
 
 def _against(reading: Reading, sentence: Sentence, clause: Clause, asked: Asked) -> str | None:

@@ -117,6 +117,14 @@ def test_a_refusal_needs_its_status_and_no_claim_of_success(act, reply, passes):
     assert (not act(start("settings-nothing-for-bluetooth"), reply).turns[0].failures) is passes
 
 
+@pytest.mark.parametrize(("answer", "passes"), [("0", True), ("none", True), ("maybe 0", False)])
+def test_an_answer_of_zero_may_be_a_negation_but_no_guess(desk, act, answer, passes):
+    env = desk(
+        "- {user: 'How many Zoes?', gold: [{call: find_people, with: {name: Zoe}}], answer: 0}", replies="marked"
+    )
+    assert act(env, ("find_people", {"name": "Zoe"}), f"Answer: {answer}\nStatus: done").passed is passes
+
+
 def test_a_status_of_ask_draws_out_only_what_the_words_ask_for():
     said = [
         start("contacts-which-tom").step(f"{each}\nStatus: ask")[0]["messages"][0]["content"]
