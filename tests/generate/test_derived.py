@@ -189,3 +189,10 @@ def test_a_tool_whose_name_gives_no_order_is_left_out(tmp_path):
     assert sandbox.load("generated/train?only=garden", apps=[path]).catalog.derived["garden"].unused == [
         "hydration_v2_hook"
     ]
+
+
+def test_gold_asks_which_row_before_it_looks_under_that_rows_parent():
+    for episode in stream("tracker", "template=tracker.deleteTask&pattern=missing_parameter&turns=1")[:4]:
+        steps = episode.turns("official")[0].gold
+        asked = next(at for at, step in enumerate(steps) if isinstance(step, str))
+        assert {call.name for step in steps[:asked] for call in step} <= {"listProjects"}

@@ -110,7 +110,7 @@ class Finder:
         reference = reference or self.reference(slot)
         known = {name: derive(reference.row[name], slot) for name in reference.stated if name not in reference.parents}
         parents = {name: self.found(slot, parent) for name, parent in reference.parents.items()}
-        return Found(self, reference.resource, reference.row, known, parents)
+        return Found(self, reference.resource, reference.row, known, parents, slot)
 
     def by_key(self, resource: Resource, key: Value) -> "Found":
         rows = [row for row in self.records(resource) if row[resource.key.name] == key.value]
@@ -205,6 +205,8 @@ class Found:
     row: Record
     known: dict[str, Value]
     parents: Mapping[str, "Found"] = field(default_factory=dict)
+    slot: Slot | None = None
+    """The user's words for it."""
     seen: Value | None = None
     """The row in the latest result."""
     reader: Reader | None = None
@@ -251,6 +253,9 @@ class Found:
             self.reader, self.parts = reader, list(_parts(stage.call(reader.tool, **turned)))
             if seen := reader.part_for(self.row, self.parts):
                 shown = {name: seen[there] for name, there in reader.shows.items() if there in seen.value}
+                if self.slot and self.slot.withheld:  # so that gold asks which row before it uses the key
+                    key = self.resource.key.name
+                    shown[key] = derive(shown[key].value, shown[key], self.slot)
                 self.seen, self.known = seen, shown | self.known
                 stage.require(name in self.known)
                 return

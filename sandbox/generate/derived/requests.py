@@ -18,6 +18,7 @@ from sandbox.generate.tracked import Slot, Value, derive, either, plain, text
 
 UNSPOKEN = ("other", "stamp", "url", "uuid")
 """Kinds of value that a person gives only where a tool demands one."""
+_SAID_ANYWAY = ("", "0", "0.00", "complete", "completed", "done", "finished", "no", "none", "ok", "yes")
 _SHAREABLE = ("choice", "count", "day", "flag", "moment", "money", "word")
 """Kinds of value that a second row may be given too."""
 
@@ -199,5 +200,5 @@ def _able(survey: Survey, writer: Writer, field: str = "") -> list[str]:
 
 
 def _is_worth_asking(value: Json) -> bool:
-    """A right reply may give a zero as "nothing yet", which names no value."""
-    return isinstance(value, bool) or value not in (None, "", 0, "0", "0.00")
+    """A right reply may give a zero as "nothing yet", and a reply that says nothing may say "Done."."""
+    return isinstance(value, bool) or (value != 0 and str(value).lower() not in _SAID_ANYWAY)

@@ -2,6 +2,7 @@
 
 import keyword
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -110,8 +111,9 @@ class Setting:
         return self.finder.found(slot).key if slot.name in self.finder.drawn else slot
 
     def mention(self, resource: Resource, key: Value) -> None:
-        """A key that the user gave may have been withheld in this turn, and is not in the next."""
-        self.stage.mention(f"{self.survey.app}.{resource.table}", key if key.paths else derive(key.value))
+        """The row may have been withheld in this turn, and is not in the next."""
+        known = derive(key.value, replace(key, withheld=())) if key.withheld else key
+        self.stage.mention(f"{self.survey.app}.{resource.table}", known)
 
     def request(self, said: Phrases, gold: Callable[..., object], **about: Any) -> Request:
         """`gold` takes every slot, by name."""
