@@ -61,9 +61,11 @@ def counted(staff: StaffRecords, claim: Claim) -> Decimal:
 
 
 def earlier_claims(staff: StaffRecords, receipt: Receipt, claim: Claim | None = None) -> list[tuple[Claim, Receipt]]:
-    """Return the employee's earlier claims that were not rejected, with their receipts."""
+    """Return the earlier claims, not rejected, that a receipt could repeat or share a cap with, and their receipts."""
     claims = _earlier(staff.claims.where(employee=receipt.employee), claim)
-    return [(each, staff.receipts[each.receipt]) for each in claims if claim_status(staff, each) != "rejected"]
+    pairs = ((each, staff.receipts[each.receipt]) for each in claims)
+    related = (pair for pair in pairs if pair[1].day == receipt.day or pair[1].category == "equipment")
+    return [(each, its) for each, its in related if claim_status(staff, each) != "rejected"]
 
 
 def trip_for(staff: StaffRecords, receipt: Receipt) -> BusinessTrip | None:
@@ -188,7 +190,9 @@ def needs_certificate(staff: StaffRecords, leave: Leave) -> bool:
 def _most_away(staff: StaffRecords, employee: Employee, first: date, last: date) -> int:
     team = (each for each in staff.employees.where(manager=employee.manager) if each.id != employee.id)
     leaves = (leave for each in team for leave in staff.leaves.where(employee=each.id, kind="annual"))
-    away = [each for each in leaves if leave_status(staff, each) == "approved"]
+    away = [
+        each for each in leaves if each.first <= last and first <= each.last and leave_status(staff, each) == "approved"
+    ]
     return max(len({each.employee for each in away if each.first <= day <= each.last}) for day in _days(first, last))
 
 

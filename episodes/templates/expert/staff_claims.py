@@ -41,7 +41,6 @@ def trip_receipts(c: Case) -> None:
     o.receipt(me, "hotel", second - 2, 230, 340, nights=2, personal="21.50")
     for age in (start, start - 4, second - 2):
         o.receipt(me, "transport", age, 18, 70)
-    o.history(me, draw(2, 5))
     request = c.words(
         "(I'm behind on my expenses|Time to do my expenses). Please claim every meal and hotel receipt of mine that "
         "can still be claimed, each for as much as the policy allows. Leave out Harbour Grill: (the client|a supplier) "

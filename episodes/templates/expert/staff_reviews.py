@@ -234,7 +234,7 @@ def overpaid_claims(c: Case) -> None:
     question = c.words(
         "(Finance is auditing me|I may have been careless with approvals). Take every approved hotel and mileage claim "
         "of the people who report to me, and work out what the policy says should have been approved: nothing, if it "
-        "should have been rejected. How many euros too much did I approve in all? Don't set off any that got too "
+        "should have been rejected. How many euros too much did I approve in all? Ignore any that got too "
         "little. Just the one figure, and change nothing yet."
     )
     c.edit("staff.bulletins", memo["id"], ends=o.ago(age + c.twin(0, 1)))
