@@ -54,9 +54,10 @@ class Evidence:
 
     def supports(self, fact: Fact, before: int) -> bool:
         """Say whether a step before `before` showed a fact's value, or all of its sources."""
-        if not isinstance(fact.value, bool | None) and self.saw(fact.value, before):
+        # Sources first: a worked-out value is in no result, and finding that out means reading them all.
+        if fact.sources and all(self.saw_source(source, before) for source in fact.sources):
             return True
-        return bool(fact.sources) and all(self.saw_source(source, before) for source in fact.sources)
+        return not isinstance(fact.value, bool | None) and self.saw(fact.value, before)
 
     def saw_source(self, source: Source, before: int) -> bool:
         seen = (value for value in source.values if self.saw(value, before) or holds(self.said, value))
