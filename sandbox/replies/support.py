@@ -85,6 +85,8 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
             if unit and _other_unit(number, unit, record):
                 yield f"{found} {unit.name}"
             continue
+        if _tallies(number, unit, record):
+            continue
         slack = 0.5 * 10.0 ** int(found.as_tuple().exponent)
         is_rounded = clause.has(_ROUGHLY) or "~" in text or (number > 1000 and number % 100 == 0 and not outright)
         slack = max(slack, 0.05 * number) if is_rounded else slack
@@ -97,6 +99,20 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
             is_sum = any(word in told.text for word in _SUMMING) and _sums(number, slack, record.everything.amounts)
             if not (is_sum or _derived(number, slack, unit, record.everything.amounts, operands, record)):
                 yield str(found)
+
+
+def _tallies(number: float, unit: Unit | None, record: Record) -> bool:
+    """Say whether a number counts some of many writes, or adds up one argument over a run of them."""
+    if len(record.writes) < 3:
+        return False
+    if not unit and number.is_integer() and 0 < number <= len(record.writes):
+        return True
+    columns: dict[str, list[float]] = {}
+    for write in record.writes[-_MOST_OPERANDS:]:
+        for name, value in write.arguments.items():
+            if isinstance(value, int | float):
+                columns.setdefault(name, []).append(value)
+    return any(abs(number - total) < 0.005 for column in columns.values() for total in _running_totals(column))
 
 
 def _miscounts(number: float, text: str, told: Facts, record: Record, *, outright: bool) -> bool:
