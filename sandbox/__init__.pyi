@@ -16,7 +16,7 @@ from .errors import Denied as Denied
 from .errors import InputError as InputError
 from .errors import ToolError as ToolError
 from .formats import parse as parse
-from .hosting.hosted import host as host
+from .hosting.host import host as host
 from .reading import read_csv as read_csv
 from .reading import read_documents as read_documents
 from .reading import read_text as read_text

@@ -8,7 +8,7 @@ from sandbox.cli.printing import say
 from sandbox.errors import InputError
 
 if TYPE_CHECKING:
-    from sandbox.importing.specs.importer import Imported
+    from sandbox.importing.specs.importer import ImportedApi
 
 _MOST_NAMED = 12
 
@@ -59,7 +59,7 @@ def _import(app: str, source: Path, tags: tuple[str, ...], names: tuple[str, ...
     say(f"\nNext:\n  sandbox check-api {path}\n  sandbox generate --plugin {path} --only {app} --out {app}.jsonl")
 
 
-def _account(path: Path, imported: "Imported") -> None:
+def _account(path: Path, imported: "ImportedApi") -> None:
     def named(names: list[str]) -> str:
         rest = len(names) - _MOST_NAMED
         return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -4,22 +4,19 @@ import copy
 import dataclasses
 import inspect
 import pickle
-import re
-import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import Enum
 from pathlib import Path
 from random import Random
-from types import ModuleType
 from typing import Any, ClassVar, Self
 
 from pydantic_core import to_json
 
 from sandbox.calls import Json
 from sandbox.errors import InputError, ToolError, suggest
-from sandbox.hosting.functions import Function, as_class, finished, functions_in, with_self
-from sandbox.hosting.variables import Variable, variables_of
+from sandbox.hosting.functions import Function, finished, with_self
+from sandbox.hosting.variables import Variable
 from sandbox.world.app import App, Blueprint
 from sandbox.world.store import Change, DataError, Shape, Store
 from sandbox.world.tool import Tool, by_name
@@ -117,7 +114,7 @@ class Hosted(App):
     @classmethod
     def changed_outside(cls) -> list[str]:
         """Return the variables beyond the object that are not as they were when it was hosted."""
-        changed = (variable.name for variable, start in cls._outside if _data(variable.value, ()) != start)
+        changed = (variable.name for variable, start in cls._outside if as_data(variable.value, ()) != start)
         return [name for name in changed if name not in cls.incidental]
 
     def _viewed(self) -> Any:
@@ -153,76 +150,11 @@ class Hosted(App):
         return Blueprint({"state": (Instance, (cls,))}, super()._describe().needs, tools)
 
 
-def host(
-    plain: type | ModuleType | Sequence[Function],
-    *,
-    state: Any = None,
-    name: str | None = None,
-    methods: Collection[str] | None = None,
-    read_only: Collection[str] = (),
-    incidental: Collection[str] = (),
-    refusals: tuple[type[Exception], ...] = Hosted.refusals,
-    files: bool = False,
-    clock: bool = False,
-    threads: bool = False,
-) -> type[Hosted]:
-    """Make an app of plain code. A class's public methods are the tools, and its attributes are the state.
-
-    Args:
-        plain: A class, a module or a list of functions. The state of functions is the variables that they use.
-        state: For functions, their main piece of state. One whose first parameter is named `state` is passed it.
-        name: The app's name; by default the class's in snake case, or the module's.
-        methods: The methods to offer, if not all public ones.
-        read_only: The methods that change nothing.
-        incidental: Attributes that do not count in the state check, such as a cache or a log.
-        refusals: Exceptions that the model should read as a refusal, besides those of the class's own module.
-        files: Let `open`, `pathlib`, `os` and `shutil` reach the world's files instead of the real disk.
-        clock: Let `datetime` and `time` give the world's time.
-        threads: Allow `files` and `clock`, which patch the whole process, while other threads run.
-    """
-    if isinstance(plain, type):
-        if state is not None:
-            raise InputError("state= is for functions. A class is built from the world's data.")
-        name = name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", plain.__name__).lower()
-    elif isinstance(plain, ModuleType):
-        name, plain = name or _module_name(plain.__name__), functions_in(plain)
-    elif isinstance(plain, list | tuple) and plain:
-        name = name or _module_name(getattr(plain[0], "__module__", ""))
-    else:
-        raise InputError(f"host takes a class, a module or a list of functions, not {plain!r}.")
-    options = {"name": name, "methods": methods, "read_only": read_only, "incidental": incidental, "refusals": refusals}
-    if files or clock:
-        from sandbox.hosting.patched import Patched
-
-        return _host(Patched, plain, options | {"uses_files": files, "uses_clock": clock, "threads": threads}, state)
-    return _host(Hosted, plain, options, state)
-
-
-def _module_name(module: str) -> str:
-    """A script and a plugin file go by the file's name."""
-    file = getattr(sys.modules.get(module), "__file__", None)
-    return Path(file).stem if file and Path(file).stem != "__init__" else module.rpartition(".")[2].strip("_")
-
-
-def _host(
-    base: type[Hosted], plain: type | Sequence[Function], options: dict[str, Any], state: Any = None
-) -> type[Hosted]:
-    recipe: tuple[Any, ...] = (base, plain, options)
-    if isinstance(plain, type):
-        outside = [(each, _data(each.value, ())) for each in variables_of([plain])]
-    else:
-        plain, state = as_class(options["name"], plain, state)
-        recipe, outside = (*recipe, state), []
-    members = {"hosts": plain, "_recipe": (_host, recipe), "_outside": outside, "__doc__": plain.__doc__, **options}
-    app: type[Hosted] = type(plain.__name__, (base,), members)
-    return app
-
-
 def differences(app: type[Hosted], before: Any, after: Any) -> Iterator[Change]:
     """Compare two objects: each attribute is a table, and a dictionary's entries are its rows."""
     old, new = attributes(before), attributes(after)
     for attribute in old | new:
-        was, now = _rows(_data(old.get(attribute), ())), _rows(_data(new.get(attribute), ()))
+        was, now = _rows(as_data(old.get(attribute), ())), _rows(as_data(new.get(attribute), ()))
         shape = Shape(f"{app.name}.{attribute}", incidental=attribute in app.incidental)
         for key in was | now:
             if was.get(key) != now.get(key):
@@ -241,7 +173,7 @@ def _rows(value: Any) -> dict[Any, Mapping[str, Any]]:
     return {key: entry if isinstance(entry, dict) else {"value": entry} for key, entry in entries.items()}
 
 
-def _data(value: Any, within: tuple[int, ...]) -> Any:
+def as_data(value: Any, within: tuple[int, ...]) -> Any:
     """Return a value that compares by content, even where its class compares by identity."""
     if isinstance(value, str | int | float | Enum | None):
         return value
@@ -249,9 +181,9 @@ def _data(value: Any, within: tuple[int, ...]) -> Any:
         return None
     within = (*within, id(value))
     if isinstance(value, Mapping):
-        return {key: _data(entry, within) for key, entry in value.items()}
+        return {key: as_data(entry, within) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_data(entry, within) for entry in value]
+        return [as_data(entry, within) for entry in value]
     if not any("__eq__" in vars(base) for base in type(value).__mro__[:-1]) or dataclasses.is_dataclass(value):
-        return _data(attributes(value), within)
+        return as_data(attributes(value), within)
     return value

@@ -5,12 +5,12 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from sandbox.calls import Json
 from sandbox.errors import InputError, ToolError
 from sandbox.hosting.hosted import Hosted, Instance
-from sandbox.hosting.plugins import find_app
 from sandbox.world.app import Blueprint
 from sandbox.world.store import Change, DataError
 
@@ -97,7 +97,7 @@ class Patched(Hosted):
 
     @classmethod
     def _describe(cls) -> Blueprint:
-        needs = {"files": find_app("files")} if cls.uses_files else {}
+        needs = {"files": resolve_name("sandbox.apis.files:Files")} if cls.uses_files else {}
         return Blueprint({"state": (LateInstance, (cls,))}, needs, super()._describe().tools)
 
 

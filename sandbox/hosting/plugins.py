@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from sandbox.errors import InputError, suggest
-from sandbox.hosting.hosted import host
+from sandbox.hosting.host import host
 from sandbox.world.app import App, blueprint
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.formats.logs import holds_messages, messages_of, tools_of
 from sandbox.formats.plain import encodable
-from sandbox.importing.exchanges import Exchange, exchanges_of
+from sandbox.importing.exchanges import LoggedTurn, exchanges_of
 from sandbox.importing.executed import executed_turns
 from sandbox.importing.gold import moved
 from sandbox.importing.matched import inferred_tools, matched_episode
@@ -34,7 +34,7 @@ class Backend:
 
 
 @dataclass
-class Imported:
+class ImportedChats:
     episodes: list[dict[str, Json]] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)
     """Where each chat is, and why."""
@@ -44,10 +44,10 @@ class _Chat(NamedTuple):
     id: str
     system: str
     tools: Sequence[Json]
-    exchanges: Sequence[Exchange]
+    exchanges: Sequence[LoggedTurn]
 
 
-def import_chats(paths: Sequence[Path], backend: Backend | None, folder: Path) -> Imported:
+def import_chats(paths: Sequence[Path], backend: Backend | None, folder: Path) -> ImportedChats:
     """Return episodes to be kept in `folder`. Each has been replayed, and passes."""
     if backend:  # A wrong world is said once, and not for every chat.
         blank = _scripted({"format": 1, "id": "import", "turns": [{"user": "Hello."}]}, backend, Path.cwd())
@@ -61,7 +61,7 @@ def import_chats(paths: Sequence[Path], backend: Backend | None, folder: Path) -
     seen = inferred_tools(
         made.call for chat in readable for each in chat.exchanges for made in each.made if not made.failed
     )
-    imported, places = Imported(), dict[str, str]()
+    imported, places = ImportedChats(), dict[str, str]()
     for where, chat in logged:
         try:
             if isinstance(chat, InputError):

@@ -16,7 +16,7 @@ _CODE = re.compile(r"\w*\d[\w.:-]*(?<=\w)")
 _ERROR = re.compile(r"\W{0,3}(?:error|exception|traceback)\b", re.IGNORECASE)
 
 
-class Made(NamedTuple):
+class LoggedCall(NamedTuple):
     call: Call
     result: str
     parallel: bool
@@ -29,15 +29,15 @@ class Made(NamedTuple):
 
 
 @dataclass
-class Exchange:
+class LoggedTurn:
     user: str
-    made: list[Made] = field(default_factory=list)
+    made: list[LoggedCall] = field(default_factory=list)
     reply: str = ""
 
 
-def exchanges_of(messages: Sequence[Message], tools: Sequence[Json]) -> list[Exchange]:
+def exchanges_of(messages: Sequence[Message], tools: Sequence[Json]) -> list[LoggedTurn]:
     """Raise InputError, with words that follow "left out:", for a chat that cannot be an episode."""
-    exchanges: list[Exchange] = []
+    exchanges: list[LoggedTurn] = []
     at = 0
     while at < len(messages):
         message, end = messages[at], at + 1
@@ -48,7 +48,7 @@ def exchanges_of(messages: Sequence[Message], tools: Sequence[Json]) -> list[Exc
             if exchanges and not (exchanges[-1].made or exchanges[-1].reply):
                 exchanges[-1].user += f"\n{words}"
             else:
-                exchanges.append(Exchange(words))
+                exchanges.append(LoggedTurn(words))
         elif message["role"] == "assistant" and not is_greeting(messages, at):
             if not exchanges:
                 raise InputError("the assistant acts before the user has spoken")
@@ -66,7 +66,7 @@ def exchanges_of(messages: Sequence[Message], tools: Sequence[Json]) -> list[Exc
     return exchanges
 
 
-def _made(calls: Sequence[Call], following: Sequence[Message]) -> list[Made]:
+def _made(calls: Sequence[Call], following: Sequence[Message]) -> list[LoggedCall]:
     end = next((at for at, message in enumerate(following) if message["role"] != "tool"), len(following))
     results = [encodable(message["content"]) for message in following[:end]]
     by_id = {message["tool_call_id"]: result for message, result in zip(following, results, strict=False)}
@@ -76,7 +76,7 @@ def _made(calls: Sequence[Call], following: Sequence[Message]) -> list[Made]:
         results = [each if isinstance(each, str) else as_json(each) for each in listed]  # as ShareGPT keeps them
     if len(results) != len(calls):
         raise InputError(f"the result of a call of {calls[-1].name} is not in the log")
-    return [Made(call, result, at > 0) for at, (call, result) in enumerate(zip(calls, results, strict=True))]
+    return [LoggedCall(call, result, at > 0) for at, (call, result) in enumerate(zip(calls, results, strict=True))]
 
 
 def answer_in(reply: str, results: Sequence[Json], known: str) -> Json:

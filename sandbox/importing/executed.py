@@ -9,7 +9,7 @@ from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.formats.logs import decoded
 from sandbox.formats.plain import as_json
-from sandbox.importing.exchanges import Exchange, answer_in
+from sandbox.importing.exchanges import LoggedTurn, answer_in
 from sandbox.importing.gold import Results
 from sandbox.replies.intents import declines
 from sandbox.replies.reading import read
@@ -22,7 +22,7 @@ _A_MERE_YES = 6
 
 
 def executed_turns(
-    exchanges: Sequence[Exchange], system: str, episode_of: Callable[[list[Json]], ScriptedEpisode]
+    exchanges: Sequence[LoggedTurn], system: str, episode_of: Callable[[list[Json]], ScriptedEpisode]
 ) -> list[dict[str, Json]]:
     """Return an episode's `turns`. `episode_of` makes the episode that has any given turns."""
     tools = episode_of([{"user": "Hello."}]).world().origin.tools
@@ -38,7 +38,7 @@ def executed_turns(
     return turns
 
 
-def _requests(exchanges: Sequence[Exchange], reads: set[str]) -> list[list[Exchange]]:
+def _requests(exchanges: Sequence[LoggedTurn], reads: set[str]) -> list[list[LoggedTurn]]:
     """Put each question of the agent's with the exchange that it led to. Leave out those with nothing to grade."""
     requests = [[exchanges[0]]]
     for before, exchange in pairwise(exchanges):
@@ -51,7 +51,7 @@ def _requests(exchanges: Sequence[Exchange], reads: set[str]) -> list[list[Excha
     return [each for each in requests if any(part.made for part in each) or declines(read(each[-1].reply))]
 
 
-def _turn(request: Sequence[Exchange], world: World, results: Results) -> dict[str, Json]:
+def _turn(request: Sequence[LoggedTurn], world: World, results: Results) -> dict[str, Json]:
     results.said += "".join(f"\n{exchange.user}" for exchange in request)
     made = [each for exchange in request for each in exchange.made]
     gold: list[dict[str, Json]] = []
@@ -96,7 +96,7 @@ def _check_same_world(logged: Json, here: Json, later: Sequence[Json], reply: st
             raise InputError(f"the agent used {shown(value)} from a result, and in this world that result lacks it")
 
 
-def _opening(request: Sequence[Exchange], gold: list[dict[str, Json]]) -> dict[str, Json]:
+def _opening(request: Sequence[LoggedTurn], gold: list[dict[str, Json]]) -> dict[str, Json]:
     """Return the user's words. An answer that a call used is withheld until it is asked for; a yes is left out."""
     words, slots = [request[0].user], list[dict[str, Json]]()
     for asking, answering in pairwise(request):

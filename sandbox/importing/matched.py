@@ -8,7 +8,7 @@ from sandbox.errors import InputError
 from sandbox.formats import export_tools
 from sandbox.formats.logs import decoded
 from sandbox.formats.plain import as_json
-from sandbox.importing.exchanges import Exchange, Made, answer_in
+from sandbox.importing.exchanges import LoggedCall, LoggedTurn, answer_in
 from sandbox.replies.intents import declines
 from sandbox.replies.reading import read
 from sandbox.text.mentions import held, holds
@@ -38,7 +38,7 @@ def inferred_tools(calls: Iterable[Call]) -> list[dict[str, Json]]:
     return [{"type": "function", "function": {"name": name, "parameters": tools[name]}} for name in sorted(tools)]
 
 
-def matched_episode(exchanges: Sequence[Exchange], tools: Sequence[Json], system: str) -> dict[str, Json]:
+def matched_episode(exchanges: Sequence[LoggedTurn], tools: Sequence[Json], system: str) -> dict[str, Json]:
     """Return an episode's `tools` and `turns`."""
     offered = {each["function"]["name"]: each["function"] for each in export_tools(tools, "openai")}
     reads = {name for name in offered if _only_reads(name)}
@@ -73,7 +73,7 @@ def _only_reads(name: str) -> bool:
     return (begins or parts[-1:] in (["search"], ["lookup"], ["get"])) and not any(map(_WRITES.fullmatch, parts))
 
 
-def _gold(made: Made, user: str, context: str) -> dict[str, Json]:
+def _gold(made: LoggedCall, user: str, context: str) -> dict[str, Json]:
     call = made.call
     free = {name: has for name, value in call.arguments.items() if (has := _must_hold(name, value, user, context))}
     optional = {"with": call.arguments, "has": free, "parallel": made.parallel}

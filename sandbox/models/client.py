@@ -14,7 +14,7 @@ from sandbox.calls import Message
 from sandbox.errors import InputError
 from sandbox.formats import parse
 from sandbox.models.completion import Completion, Outage
-from sandbox.models.exchange import Exchange, Server
+from sandbox.models.exchange import ModelRequest, Server
 from sandbox.models.model import Model
 from sandbox.models.offer import Offer
 
@@ -34,7 +34,7 @@ async def connected(model: Model) -> AsyncIterator[Complete]:
     server = Server(model)
 
     async def complete(chat: Sequence[Message], offer: Offer) -> Completion:
-        exchange = Exchange(server, chat, offer)
+        exchange = ModelRequest(server, chat, offer)
         while True:
             body, began = exchange.body(), time.perf_counter()
             try:
@@ -70,7 +70,7 @@ def ask(model: Model, instruction: str, data: str) -> str | Outage:
 
 
 def _completed(server: Server, sdk: "OpenAI", chat: Sequence[Message]) -> Completion:
-    exchange = Exchange(server, chat, Offer())
+    exchange = ModelRequest(server, chat, Offer())
     while True:
         body, began = exchange.body(), time.perf_counter()
         try:

@@ -50,7 +50,7 @@ class Server:
         return InputError(f"{self.model.address} {redacted(cause, self.secrets)}. {advice}")
 
 
-class Exchange:
+class ModelRequest:
     """Send `body()`, and hand what came back to `settle`, until that returns a completion."""
 
     def __init__(self, server: Server, chat: Sequence[Message], offer: Offer) -> None:

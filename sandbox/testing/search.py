@@ -8,7 +8,7 @@ from random import Random
 from sandbox.calls import Json
 from sandbox.testing.findings import Fault, Finding
 from sandbox.testing.pool import Pool, values_in
-from sandbox.testing.trial import Bench, Link, Made, PlannedCall, Trial
+from sandbox.testing.trial import Bench, Link, PlannedCall, Trial, TriedCall
 
 _LONGEST = 30
 _MOST_FINDINGS = 30
@@ -34,7 +34,7 @@ class Search:
         while calls > 0 and len(self.findings) < _MOST_FINDINGS and not self.stuck:
             trial, pool = Trial(bench), start.fork()
             steps: list[PlannedCall] = []
-            made: list[Made] = []
+            made: list[TriedCall] = []
             for number in range(min(calls, self._random.randint(_LONGEST // 3, _LONGEST))):
                 steps.append(step := self._next(bench, pool, number))
                 made.append(trial.make(step))
@@ -77,7 +77,7 @@ class Search:
         return PlannedCall(number, name, pool.mixed(name, "", arguments, schema, random, swap))
 
 
-def _finding(bench: Bench, made: list[Made], fault: Fault) -> Finding:
+def _finding(bench: Bench, made: list[TriedCall], fault: Fault) -> Finding:
     """Shrink until no one change leaves the fault standing."""
     by_repeating = fault not in made[-1].faults
     shrinking = True
@@ -93,7 +93,7 @@ def _finding(bench: Bench, made: list[Made], fault: Fault) -> Finding:
     return Finding(fault.kind, calls[-1].name, fault.message, fault.where, bench.start.name, calls)
 
 
-def _smaller(made: Sequence[Made]) -> Iterator[list[PlannedCall]]:
+def _smaller(made: Sequence[TriedCall]) -> Iterator[list[PlannedCall]]:
     links: dict[Json, Link] = {}
     steps = []
     for number, each in enumerate(made):

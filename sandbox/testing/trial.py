@@ -59,7 +59,7 @@ class PlannedCall(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Made:
+class TriedCall:
     """One call and what came of it."""
 
     call: Call
@@ -82,11 +82,11 @@ class Bench:
         roots = [*(("", each) for each in (*code.modules, *code.classes)), *_fields(rows)]
         self.outside = Outside(roots, code)
 
-    def run(self, steps: Sequence[PlannedCall], *, forking: bool = False) -> list[Made]:
+    def run(self, steps: Sequence[PlannedCall], *, forking: bool = False) -> list[TriedCall]:
         trial = Trial(self, forking=forking)
         return [trial.make(step) for step in steps]
 
-    def repeated(self, steps: Sequence[PlannedCall], first: Sequence[Made]) -> list[Made]:
+    def repeated(self, steps: Sequence[PlannedCall], first: Sequence[TriedCall]) -> list[TriedCall]:
         """Return the calls made, with a fault on the first that goes differently when the world is forked each step."""
         made = list(first)
         for at, (one, other) in enumerate(zip(first, self.run(steps, forking=True), strict=True)):
@@ -127,7 +127,7 @@ class Trial:
         self.results: dict[int, Json] = {}
         bench.traps.reset()
 
-    def make(self, step: PlannedCall) -> Made:
+    def make(self, step: PlannedCall) -> TriedCall:
         bench = self._bench
         world = self._world = self._world.fork() if self._forking else self._world
         call = Call(step.tool, _resolved(step.arguments, self.results))
@@ -158,7 +158,7 @@ class Trial:
             self.results[step.number] = json.loads(result.content)
         if start and result:
             faults += self.end_turn(start, Played("", [call], [result]))
-        return Made(call, result, self._changes, faults)
+        return TriedCall(call, result, self._changes, faults)
 
     def end_turn(self, start: World | None = None, *steps: Played) -> list[Fault]:
         """Show the app's rules a turn of these steps and a reply."""
@@ -191,11 +191,11 @@ def _fields(rows: Sequence[tuple[str, Mapping[str, Any]]]) -> Iterator[tuple[str
                 yield f"a row of {table} in place, through its field {field}", value
 
 
-def _shown(made: Made) -> str:
+def _shown(made: TriedCall) -> str:
     return repr((made.result, [(each.shape.name, each.key, each.after) for each in made.changes]))
 
 
-def _alike(one: Made, other: Made) -> bool:
+def _alike(one: TriedCall, other: TriedCall) -> bool:
     return (one.result, one.changes) == (other.result, other.changes) or _shown(one) == _shown(other)
 
 

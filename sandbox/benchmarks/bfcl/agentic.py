@@ -28,7 +28,7 @@ _IGNORED = str.maketrans("'", '"', ",./-_*^()")
 _MEMORY_SLOT = "<the core memory>"
 
 
-class Question(NamedTuple):
+class MemoryQuestion(NamedTuple):
     id: str
     messages: Sequence[Message]
     answers: Sequence[str]
@@ -42,7 +42,7 @@ class Agentic(RefereedEpisode):
     wheel: Wheel
     category: str
     mode: str
-    questions: Sequence[Question]
+    questions: Sequence[MemoryQuestion]
     scenario: str = ""
 
     def __post_init__(self) -> None:
@@ -140,14 +140,14 @@ def episodes(wheel: Wheel, category: str, mode: str) -> list[Agentic]:
     entries = wheel.records(f"data/BFCL_v4_{family}.json")
     found = []
     for entry, answer in zip(entries, wheel.records(f"data/possible_answer/BFCL_v4_{family}.json"), strict=True):
-        question = Question(entry["id"].replace(family, category), entry["question"][0], answer["ground_truth"])
+        question = MemoryQuestion(entry["id"].replace(family, category), entry["question"][0], answer["ground_truth"])
         found.append(Agentic(question.id, wheel, category, mode, (question,), entry.get("scenario", "")))
     return found
 
 
 def scenarios(wheel: Wheel, category: str, mode: str) -> list[Agentic]:
     """Return an episode for each memory scenario, which plays its conversations once for all of its questions."""
-    asked: dict[str, list[Question]] = {}
+    asked: dict[str, list[MemoryQuestion]] = {}
     for episode in episodes(wheel, category, mode):
         asked.setdefault(episode.scenario, []).extend(episode.questions)
     return [Agentic(f"{category}/{name}", wheel, category, mode, tuple(each), name) for name, each in asked.items()]

@@ -50,7 +50,7 @@ class Frozen:
 class Scenario:
     """How one object starts. It is built when a rollout first calls it."""
 
-    def __init__(self, app: type["Backend"], data: Json) -> None:
+    def __init__(self, app: type["BfclBackend"], data: Json) -> None:
         self.app, self._data = app, data
 
     @cached_property
@@ -99,7 +99,7 @@ class Running(Instance):
         return differences(self.scenario.app, SimpleNamespace(**self.scenario.public), SimpleNamespace(**self.public()))
 
 
-class Backend(Hosted):
+class BfclBackend(Hosted):
     """Its data is the scenario and the long-context flag, or None for a class that starts empty."""
 
     @classmethod
@@ -174,11 +174,11 @@ def _as_json(result: dict[str, Any]) -> str:
 @lru_cache(maxsize=128)
 def apps_and_tools(
     wheel: Wheel, names: tuple[str, ...]
-) -> tuple[dict[str, type[Backend]], dict[str, tuple[str, Tool]]]:
+) -> tuple[dict[str, type[BfclBackend]], dict[str, tuple[str, Tool]]]:
     apps = {name: _app(wheel, name) for name in names}
     return apps, tools_of(apps.values())
 
 
 @lru_cache(maxsize=16)
-def _app(wheel: Wheel, name: str) -> type[Backend]:
-    return type(name, (Backend,), {"name": name, "hosts": backend_class(wheel, name)})
+def _app(wheel: Wheel, name: str) -> type[BfclBackend]:
+    return type(name, (BfclBackend,), {"name": name, "hosts": backend_class(wheel, name)})

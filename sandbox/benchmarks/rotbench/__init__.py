@@ -6,7 +6,7 @@ from pathlib import Path
 from sandbox.benchmarks import DataSource, Options
 from sandbox.benchmarks.answers import checked_mode
 from sandbox.benchmarks.download import fetch, read_pins, version
-from sandbox.benchmarks.rotbench.cases import LEVELS, TURNS, Case, data_files, read_cases
+from sandbox.benchmarks.rotbench.cases import LEVELS, TURNS, RotCase, data_files, read_cases
 from sandbox.benchmarks.rotbench.figures import metrics
 from sandbox.benchmarks.rotbench.results import score
 from sandbox.errors import InputError
@@ -23,7 +23,7 @@ def pull(options: Options) -> DataSource:
     return DataSource(version(data_files(folder).values(), pins), "Apache-2.0", _CREDIT, folder)
 
 
-def load(part: str, options: Options) -> Sequence[Case]:
+def load(part: str, options: Options) -> Sequence[RotCase]:
     words = set(part.lower().replace("-", "_").split("/")) - {""}
     if not words <= {*TURNS, *LEVELS}:
         raise InputError(

@@ -23,7 +23,7 @@ _CALL_A_TOOL = "Take the next step of the user's task by calling exactly one too
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Case(RefereedEpisode):
+class RotCase(RefereedEpisode):
     id: str = field()
     suite: str = field()
     labels: Mapping[str, Sequence[str]] = field()
@@ -75,7 +75,7 @@ def fits(call: Call, tool: Mapping[str, Json]) -> bool:
 
 
 class _CaseReferee(Referee):
-    def __init__(self, case: Case, strict: bool) -> None:
+    def __init__(self, case: RotCase, strict: bool) -> None:
         self._case, self._strict = case, strict
 
     def read(self, action: object, tools: Toolset) -> Reply:
@@ -106,7 +106,7 @@ def data_files(data: Path) -> dict[tuple[str, str], Path]:
     return files
 
 
-def read_cases(path: Path, turn: str, level: str, mode: str | None) -> Iterator[Case]:
+def read_cases(path: Path, turn: str, level: str, mode: str | None) -> Iterator[RotCase]:
     found = list(records(path))
     if not found:
         raise InputError(f"{path}: there are no cases in this file. Each should be {_SHAPE}.")
@@ -117,13 +117,13 @@ def read_cases(path: Path, turn: str, level: str, mode: str | None) -> Iterator[
         yield record.read(partial(_case, name, f"rotbench/{turn}/{level}", labels, mode), _SHAPE)
 
 
-def _case(name: str, suite: str, labels: Mapping[str, Sequence[str]], mode: str | None, data: Json) -> Case:
+def _case(name: str, suite: str, labels: Mapping[str, Sequence[str]], mode: str | None, data: Json) -> RotCase:
     system, *history, last = data["conversations"]
     answers = tuple(decode(answer)[0] for answer in typed(last["value"], list))
     if not answers or len([typed(tool["parameters"]["properties"], dict) for tool in _tools(system["value"])]) < 2:
         raise ValueError
     labels = {**labels, "scenario": (typed(data["scenario"], str),)}
-    return Case(name, suite, labels, str(data["id"]), system["value"], tuple(map(_message, history)), answers, mode)
+    return RotCase(name, suite, labels, str(data["id"]), system["value"], tuple(map(_message, history)), answers, mode)
 
 
 def _tools(system: str) -> list[dict[str, Json]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sandbox.benchmarks import Options, Scored
 from sandbox.benchmarks.answers import checked_mode, played, result_files
-from sandbox.benchmarks.rotbench.cases import LEVELS, Case, fits
+from sandbox.benchmarks.rotbench.cases import LEVELS, RotCase, fits
 from sandbox.benchmarks.rotbench.stages import decode
 from sandbox.calls import Json
 from sandbox.episode.base import Episode
@@ -27,9 +27,9 @@ class _CasePrediction(NamedTuple):
 
 def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings, options: Options) -> Scored:
     exclusive = checked_mode(options) != "fc"
-    suites = defaultdict[str, list[Case]](list)
+    suites = defaultdict[str, list[RotCase]](list)
     for episode in episodes:
-        if isinstance(episode, Case):
+        if isinstance(episode, RotCase):
             suites[episode.suite].append(episode)
     outcomes, unknown = [], []
     notes: list[str] = []
@@ -54,8 +54,8 @@ def _row(data: Json) -> _CasePrediction:
 
 
 def _answered(
-    path: Path, rows: Sequence[_CasePrediction], suites: Mapping[str, list[Case]], notes: list[str]
-) -> list[Case]:
+    path: Path, rows: Sequence[_CasePrediction], suites: Mapping[str, list[RotCase]], notes: list[str]
+) -> list[RotCase]:
     """Return the cases of the data file that a prediction file answers, or none if that file was not loaded."""
     level, turn = _named(path, LEVELS), _named(path, ("first", "third"))
     questions = {row.question for row in rows}
@@ -83,7 +83,7 @@ def _named(path: Path, words: Sequence[str]) -> str | None:
     return None
 
 
-def _likeness(rows: Sequence[_CasePrediction], cases: Sequence[Case]) -> tuple[int, int, int]:
+def _likeness(rows: Sequence[_CasePrediction], cases: Sequence[RotCase]) -> tuple[int, int, int]:
     """Rank a data file by the prompts that the rows quote, by its size, and by the calls that its tools can take."""
     quoted = fitting = 0
     for row, case in zip(rows, _paired(rows, cases), strict=True):
@@ -97,7 +97,7 @@ def _likeness(rows: Sequence[_CasePrediction], cases: Sequence[Case]) -> tuple[i
     return quoted, len(rows) == len(cases), fitting
 
 
-def _paired(rows: Sequence[_CasePrediction], cases: Sequence[Case]) -> Iterator[Case | None]:
+def _paired(rows: Sequence[_CasePrediction], cases: Sequence[RotCase]) -> Iterator[RotCase | None]:
     """Pair by position among the cases that share an id, so that a lost or moved row shifts no other."""
     places = defaultdict[str | None, list[int]](list)
     for place, case in enumerate(cases):

@@ -7,14 +7,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sandbox.errors import InputError, suggest
-from sandbox.importing.specs.methods import Method
+from sandbox.importing.specs.methods import MethodBody
 from sandbox.importing.specs.names import Namespace
 from sandbox.importing.specs.openapi import read_openapi
 from sandbox.importing.specs.operations import LeftOut, Operation
 from sandbox.importing.specs.plugin import plugin_source
 from sandbox.importing.specs.resources import find_resources
-from sandbox.importing.specs.schemas import Source
-from sandbox.importing.specs.tables import Plan
+from sandbox.importing.specs.schemas import SpecFile
+from sandbox.importing.specs.tables import AppPlan
 from sandbox.importing.specs.tool_lists import read_tools
 from sandbox.reading import read_documents
 
@@ -23,7 +23,7 @@ _KINDS = "Give OpenAPI 3.0 or 3.1, an MCP tool list, or OpenAI tool schemas."
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedApi:
     source: str
     tables: list[str]
     stateful: list[str]
@@ -37,7 +37,7 @@ class Imported:
     left_out: list[LeftOut]
 
 
-def import_api(app: str, path: Path, tags: Sequence[str] = (), names: Sequence[str] = ()) -> Imported:
+def import_api(app: str, path: Path, tags: Sequence[str] = (), names: Sequence[str] = ()) -> ImportedApi:
     """Write an app from the operations that have any of these tags or names, or from all."""
     found = _chosen(_read(path), tags, names, path)
     left_out = [each for each in found if isinstance(each, LeftOut)]
@@ -51,10 +51,10 @@ def import_api(app: str, path: Path, tags: Sequence[str] = (), names: Sequence[s
     if not operations:
         reasons = "".join(f"\n  {each.name}: {each.reason}" for each in left_out[:10])
         raise InputError(f"{path}: there is no operation to make a tool of.{reasons}")
-    plan = Plan(app, find_resources(operations), operations)
-    methods = [Method(each, plan) for each in operations]
+    plan = AppPlan(app, find_resources(operations), operations)
+    methods = [MethodBody(each, plan) for each in operations]
     about = f"A mock of the API in {path.name}, written by `sandbox new-api`. It is yours to edit."
-    return Imported(
+    return ImportedApi(
         plugin_source(app, about, plan, methods),
         [table.attribute for table in plan.tables],
         list(plan.uses),
@@ -73,7 +73,7 @@ def _read(path: Path) -> list[Found]:
     if isinstance(data, dict) and "openapi" in data:
         if not str(data["openapi"]).startswith("3."):
             raise InputError(f"{path}: this is OpenAPI {data['openapi']}. {_KINDS}")
-        return list(read_openapi(data, Source(data, path)))
+        return list(read_openapi(data, SpecFile(data, path)))
     for wrapper in ("result", "tools", "functions"):
         data = data[wrapper] if isinstance(data, dict) and wrapper in data else data
     tools = data if isinstance(data, list) else [data]

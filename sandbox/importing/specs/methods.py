@@ -9,13 +9,13 @@ from sandbox.importing.specs.quoting import literal, shortened
 from sandbox.importing.specs.resources import Use
 from sandbox.importing.specs.schemas import example
 from sandbox.importing.specs.signature import Signature
-from sandbox.importing.specs.tables import Column, Plan, TablePlan
+from sandbox.importing.specs.tables import AppPlan, Column, TablePlan
 
 
-class Method:
+class MethodBody:
     """The statements of one tool. In them, `where` and `values` give an expression for each of some fields."""
 
-    def __init__(self, operation: Operation, plan: Plan) -> None:
+    def __init__(self, operation: Operation, plan: AppPlan) -> None:
         self.operation, self._plan = operation, plan
         self.signature = Signature(operation)
         self.lines: list[str] = []

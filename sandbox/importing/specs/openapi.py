@@ -11,7 +11,7 @@ from sandbox.calls import Json
 from sandbox.importing.specs.names import is_id, singular, snake
 from sandbox.importing.specs.operations import Action, LeftOut, Operation, Parameter, Role
 from sandbox.importing.specs.results import listed
-from sandbox.importing.specs.schemas import Schema, Source, Unusable, as_object
+from sandbox.importing.specs.schemas import Schema, SpecFile, Unusable, as_object
 from sandbox.importing.specs.tool_lists import role_by_name
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
@@ -24,7 +24,7 @@ _NAMES_A_DEED = re.compile(r"\w+(\.\w+)+|(get|create|update|delete)[A-Z_-].*")
 _VARIABLE = re.compile(r"\{([^{}]+)\}")
 
 
-def read_openapi(document: Mapping[str, Json], source: Source) -> Iterator[Operation | LeftOut]:
+def read_openapi(document: Mapping[str, Json], source: SpecFile) -> Iterator[Operation | LeftOut]:
     paths = document.get("paths")
     for path, entry in paths.items() if isinstance(paths, dict) else ():
         try:
@@ -57,7 +57,7 @@ def _read(endpoint: "_Endpoint", node: dict[str, Json], shared: Json) -> Operati
 class _Endpoint:
     """One method of one path."""
 
-    def __init__(self, source: Source, base: str, method: str, path: str) -> None:
+    def __init__(self, source: SpecFile, base: str, method: str, path: str) -> None:
         self.source, self.base, self.method, self.path = source, base, method, path
         self.segments = [each for each in re.sub(r"\.json$", "", path).split("/") if each]
         self._schemas: list[tuple[Json, str]] = []

@@ -8,12 +8,12 @@ import black
 from black.mode import Preview
 
 from sandbox.importing.specs import support
-from sandbox.importing.specs.methods import Method
+from sandbox.importing.specs.methods import MethodBody
 from sandbox.importing.specs.models import Models
 from sandbox.importing.specs.names import IMPORTS, snake
 from sandbox.importing.specs.quoting import WIDTH, comment, docstring, literal
 from sandbox.importing.specs.schemas import Schema
-from sandbox.importing.specs.tables import Column, Plan, TablePlan
+from sandbox.importing.specs.tables import AppPlan, Column, TablePlan
 
 _FREE_TEXT = (
     "body",
@@ -34,7 +34,7 @@ _RUFFS_WIDTH = 88
 _STYLE = black.Mode(line_length=WIDTH, preview=True, enabled_features={Preview.string_processing})
 
 
-def plugin_source(app: str, about: str, plan: Plan, methods: Sequence[Method]) -> str:
+def plugin_source(app: str, about: str, plan: AppPlan, methods: Sequence[MethodBody]) -> str:
     tables = _parents_first([*plan.tables, *plan.requests.values()])
     models = Models(plan.classes)
     for table in tables:
@@ -120,7 +120,7 @@ def _declared(name: str, variable: str, kind: str, schema: Schema, required: boo
     return f"{variable}: {kind if variable == name else f'Annotated[{kind}, Field(alias={name!r})]'}{default}"
 
 
-def _method(method: Method, name: str, models: Models) -> Iterator[str]:
+def _method(method: MethodBody, name: str, models: Models) -> Iterator[str]:
     operation, signature = method.operation, method.signature
     options = [] if name == operation.name else [f"name={operation.name!r}"]
     options += [] if operation.writes else ["read_only=True"]

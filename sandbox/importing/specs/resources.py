@@ -49,7 +49,7 @@ class Input(NamedTuple):
 
 
 @dataclass(eq=False)
-class Resource:
+class ApiResource:
     noun: str
     uses: list[Use] = field(default_factory=list)
 
@@ -82,12 +82,12 @@ class Resource:
         return next(found, "id" if short == "id" else key)
 
 
-def find_resources(operations: Sequence[Operation]) -> list[Resource]:
+def find_resources(operations: Sequence[Operation]) -> list[ApiResource]:
     """Group the operations that read and write one kind of row. The rest belong to no resource."""
-    families: dict[Hashable, Resource] = {}
+    families: dict[Hashable, ApiResource] = {}
     for operation in operations:
         if role := operation.role:
-            families.setdefault(role.family, Resource(role.noun)).uses.append(Use(operation, role))
+            families.setdefault(role.family, ApiResource(role.noun)).uses.append(Use(operation, role))
     # An issue's `blocked_by` lists issues. It is a link between rows, and no kind of row.
     owners = {each.row["title"]: each.noun for each in families.values() if each.doing("get") and "title" in each.row}
     own = [
@@ -95,15 +95,15 @@ def find_resources(operations: Sequence[Operation]) -> list[Resource]:
         for each in families.values()
         if each.doing("get") or owners.get(each.row.get("title"), each.noun) == each.noun
     ]
-    merged: dict[tuple[str, str], Resource] = {}
-    by_noun: dict[str, list[Resource]] = defaultdict(list)
+    merged: dict[tuple[str, str], ApiResource] = {}
+    by_noun: dict[str, list[ApiResource]] = defaultdict(list)
     # `/customers/{id}/invoices` joins `/invoices/{id}`, but two kinds of comment keep a table each.
     for family in sorted(own, key=lambda family: not family.doing("get", "update", "put", "delete")):
         kind, namesakes = (family.noun, family.row.get("title", "")), by_noun[family.noun]
         if kind not in merged and len(namesakes) == 1 and _could_be(family, namesakes[0]):
             merged[kind] = namesakes[0]
         if kind not in merged:
-            namesakes.append(merged.setdefault(kind, Resource(family.noun)))
+            namesakes.append(merged.setdefault(kind, ApiResource(family.noun)))
         merged[kind].uses += family.uses
     resources = [resource for namesakes in by_noun.values() for resource in namesakes]
     for resource in resources:
@@ -112,12 +112,12 @@ def find_resources(operations: Sequence[Operation]) -> list[Resource]:
     return sorted(filter(_has_state, resources), key=lambda each: min(order[use.operation.name] for use in each.uses))
 
 
-def _could_be(family: Resource, other: Resource) -> bool:
+def _could_be(family: ApiResource, other: ApiResource) -> bool:
     """Say whether a family without rows of its own shows nothing that the other's rows lack."""
     return not family.doing("get") and set(family.row.get("properties", ())) <= set(other.field_names)
 
 
-def _fits(use: Use, resource: Resource) -> bool:
+def _fits(use: Use, resource: ApiResource) -> bool:
     """Tell a true create or update from an action that has the same form, such as attaching labels."""
     action, result = use.role.action, use.operation.result
     if action == "get":
@@ -130,7 +130,7 @@ def _fits(use: Use, resource: Resource) -> bool:
     return result.get("type") != "array" if action == "create" else bool(inputs) or action == "put"
 
 
-def _has_state(resource: Resource) -> bool:
+def _has_state(resource: ApiResource) -> bool:
     """Say whether there are rows that can be read back, and that hold more than their id."""
     reads, writes = resource.doing("get", "list"), resource.doing("create", "put", "update")
     if reads and writes:

@@ -35,7 +35,7 @@ class Unusable(Exception):
     """Why one operation cannot be a tool."""
 
 
-class Source:
+class SpecFile:
     """A document, and the files in its folder that its references lead to."""
 
     def __init__(self, data: Json, path: Path) -> None:

@@ -19,7 +19,7 @@ from sandbox.importing.specs.names import (
     snake,
 )
 from sandbox.importing.specs.operations import Operation
-from sandbox.importing.specs.resources import Resource, Use
+from sandbox.importing.specs.resources import ApiResource, Use
 from sandbox.importing.specs.schemas import SCALARS, Schema, either, kind_of
 from sandbox.world.app import App
 
@@ -43,7 +43,7 @@ class Column:
 @dataclass(eq=False)
 class TablePlan:
     noun: str
-    resource: Resource | None
+    resource: ApiResource | None
     """None for a table of requests."""
     key: str = "id"
     issued: bool = True
@@ -92,10 +92,10 @@ class TablePlan:
         return ", ".join(f"{self.fields[name]}={value}" for name, value in values.items())
 
 
-class Plan:
+class AppPlan:
     """Every table of the app, and the names of its parts in the code."""
 
-    def __init__(self, app: str, resources: Sequence[Resource], operations: Sequence[Operation]) -> None:
+    def __init__(self, app: str, resources: Sequence[ApiResource], operations: Sequence[Operation]) -> None:
         self.tables = [_keyed(resource) for resource in resources]
         self.uses = {use.operation.name: (table, use) for table in self.tables for use in _uses(table)}
         self._families = {use.role.family: table for table, use in self.uses.values()}
@@ -216,7 +216,7 @@ def _uses(table: TablePlan) -> list[Use]:
     return table.resource.uses if table.resource else []
 
 
-def _keyed(resource: Resource) -> TablePlan:
+def _keyed(resource: ApiResource) -> TablePlan:
     """Start a table with its key. The table issues ids, unless callers choose them."""
     shown = resource.row.get("properties", {})
     keyed = [(resource.field_for(use.role.key), use) for use in resource.uses if use.role.key]

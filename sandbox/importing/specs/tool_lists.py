@@ -9,7 +9,7 @@ from pathlib import Path
 from sandbox.calls import Json
 from sandbox.importing.specs.names import is_id, singular, snake
 from sandbox.importing.specs.operations import Action, LeftOut, Operation, Parameter, Role
-from sandbox.importing.specs.schemas import Schema, Source, Unusable, as_object
+from sandbox.importing.specs.schemas import Schema, SpecFile, Unusable, as_object
 
 _VERBS: dict[Action, tuple[str, ...]] = {
     "list": ("list", "search", "find", "query"),
@@ -65,7 +65,7 @@ def _read(tool: dict[str, Json], path: Path) -> Operation:
 
 
 def _schema(root: Json, path: Path) -> Schema:
-    source = Source(root, path)
+    source = SpecFile(root, path)
     return as_object(source.schema(root, source.uri, (f"{source.uri}#", source.uri)))
 
 

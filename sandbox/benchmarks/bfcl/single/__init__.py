@@ -8,7 +8,7 @@ from sandbox.benchmarks.bfcl.categories import FORMAT_SENSITIVITY
 from sandbox.benchmarks.bfcl.single.entries import entries, sensitivity_sample
 from sandbox.benchmarks.bfcl.single.episode import SingleTurn
 from sandbox.benchmarks.bfcl.single.prompts import configurations
-from sandbox.benchmarks.bfcl.single.replies import Recorded
+from sandbox.benchmarks.bfcl.single.replies import LoggedResult
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.episode.base import Episode
 from sandbox.outcome import Outcome, outcome_of
@@ -33,5 +33,5 @@ def play(episode: Episode, result: object, settings: Settings, options: Options)
     guessed = "prompt" if isinstance(result, str) else "fc"
     mode = "prompt" if episode.configuration else options.mode or guessed
     rollout = Rollout(replace(episode, mode=mode, underscored=options.underscore_to_dot), settings)
-    rollout.step(Recorded(result))
+    rollout.step(LoggedResult(result))
     return outcome_of(rollout)

@@ -18,14 +18,14 @@ _ATTEMPT = re.compile(
 )
 
 
-class Recorded(NamedTuple):
+class LoggedResult(NamedTuple):
     """The `result` of a row in a result file. Only BFCL's own decoders read it."""
 
     result: object
 
 
 def read_fc(action: object, tools: Toolset) -> Reply:
-    if not isinstance(action, Recorded):
+    if not isinstance(action, LoggedResult):
         return parse(action, tools.schemas)
     result = action.result
     if isinstance(result, list) and any(result) and all(isinstance(each, str) for each in result):
@@ -39,7 +39,7 @@ def read_prompt(action: object, notation: str, tagged: bool) -> Reply:
     def decode(output: object) -> Decoded | None:
         return decode_text(output, notation, tagged)
 
-    if isinstance(action, Recorded):
+    if isinstance(action, LoggedResult):
         return _reply(action.result, decode)
     parsed = parse(action)
     if not isinstance(parsed.raw, str):
