@@ -3,7 +3,18 @@ from typing import Any
 
 from sandbox.generate.template import WEEKDAYS, Request, Slot, Stage, Value, derive, template, text
 
-_ERRANDS = ("Dentist", "Vet", "Physio", "Massage", "Optician", "Tennis", "Pottery", "Bank visit", "Flu shot", "Tailor")
+_ERRANDS = (
+    "Dentist",
+    "Vet",
+    "Physio",
+    "Massage",
+    "Optician",
+    "Dermatologist",
+    "Accountant",
+    "Notary",
+    "Flu shot",
+    "Tailor",
+)
 _MEETINGS = ("Design sync", "Sprint retro", "Hiring chat", "Roadmap talk", "Vendor call", "Sales briefing", "Kickoff")
 _PLACES = ("Room 4B", "Cafe Lumen", "Harbor Hall", "Room 210", "Juniper Bistro", "Studio 9", "Alder Library")
 
@@ -56,9 +67,9 @@ def book(s: Stage) -> Request:
         s.mention("event", s.call("update_event", event_id=s.topic["id"], start=_at(day, time)))
 
     say = [
-        "Put [{title}|something] (in|on) my calendar[ for {day}][ at {time}]",
-        "Add [{title}|an event] to my calendar[, {day}][ at {time}]",
-        "New (calendar |)event[: {title}][, {day}][ at {time}]",
+        "Put [my {title}|an] appointment (in|on) my calendar[, {day}| for another day][ at {time}]",
+        "Add [my {title}|an] appointment to my calendar[ for {day}| for a later day][ at {time}]",
+        "New (calendar |)event: {title}, {day} at {time}",
     ]
     return Request(say, gold, amend=amend, again=["day"], only_by=["create_event"], reply="It's in your calendar.")
 
@@ -145,8 +156,8 @@ def meet(s: Stage) -> Request:
         s.mention("event", s.call("update_event", event_id=s.topic["id"], start=_at(day, time)))
 
     say = [
-        'Send [{who}|someone] a calendar invite for "{title}"[, {day}][ at {time}]',
-        'Schedule "{title}"[ for {day}][ at {time}] and invite [{who}|a guest]',
+        'Send [{who}|someone] a calendar invite for "{title}"[, {day}| on another day][ at {time}]',
+        'Schedule "{title}"[ for {day}| for a later day][ at {time}] and invite [{who}|a guest]',
     ]
     return Request(say, gold, amend=amend, again=["day"], only_by=["create_event"], reply="The invitation is out.")
 
@@ -189,7 +200,8 @@ def answer_invitation(s: Stage) -> Request:
         s.call("respond_to_event", event_id=row["id"], response=response)
 
     say = [
-        "RSVP[ {response}] to the {event} in my calendar",
-        "Respond[ {response}] to the {event} calendar invite",
+        "RSVP {response} to the {event} in my calendar",
+        "Respond {response} to the {event} calendar invite",
+        "I've decided about the {event} in my calendar. Send [a {response}|my answer]",
     ]
     return Request(say, gold, amend=gold, only_by=["respond_to_event"])

@@ -91,10 +91,10 @@ def remind(s: Stage) -> Request:
         s.mention("reminder", s.call("update_reminder", reminder_id=s.topic["id"], due=due(day, time)))
 
     say = [
-        "Remind me [to {chore}|of something]. Set it for {day}[ at {time}]",
-        "(Set|Add) a reminder[ to {chore}] for [{day}|another day][ at {time}]",
-        "New reminder for [{day}|another day][ at {time}][: {chore}]",
-        "Reminder for {day}[ at {time}]: {chore}",
+        "Remind me [to {chore}|of something]. Set it for {day} at {time}",
+        "(Set|Add) a reminder[ to {chore}] for [{day}|another day] at [{time}|a specific time]",
+        "New reminder for [{day}|another day] at {time}[: {chore}]",
+        "Reminder for {day} at {time}: {chore}",
     ]
     return Request(say, gold, amend=amend, again=["day"], only_by=REMINDING, reply="I'll remind you.")
 

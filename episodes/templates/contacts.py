@@ -11,7 +11,7 @@ _COMPANIES = ("Northwind Mills", "Bluefin Labs", "Copperleaf", "Halden Foods", "
 
 def _new_number(s: Stage) -> Slot:
     taken = [contact.phone for contact in s.app("contacts").contacts]
-    lines = [(s.pick((202, 310, 469, 720)), f"01{s.random.randrange(100):02}") for _ in range(12)]
+    lines = [(s.pick(s.town.prefixes)[2:5], f"01{s.random.randrange(100):02}") for _ in range(12)]
     options = {f"+1{area}555{line}": [f"{area}-555-{line}", f"({area}) 555-{line}"] for area, line in lines}
     free = {number: ways for number, ways in options.items() if number not in taken}
     return s.slot("number", free, "What's the number?", asks=["number", "phone"], noun="number")

@@ -89,5 +89,5 @@ def invoice_total(s: Stage) -> Request:
         "Find {seller}'s invoice file and tell me the total",
     ]
     return Request(
-        say, gold, again=["seller"], only_by=["read_file", "grep_files", "diff_files"], reply="It's {answer}."
+        say, gold, again=["seller"], only_by=["read_file", "grep_files", "diff_files"], reply="It's ${answer}."
     )

@@ -43,10 +43,10 @@ def order(s: Stage) -> Request:
         gold(restaurant, dish, portions, door)
 
     say = [
-        "(Order|Get me) {portions}[ of {dish}] from {restaurant}[ to {door}]",
-        "Have {restaurant} (send|deliver) {portions}[ of {dish}][ to {door}]",
-        "I'm (hungry|starving). {restaurant}, {portions} of {dish}[, to {door}]",
-        "Get {portions} of {dish} delivered[ to {door}] from {restaurant}",
+        "(Order|Get me) {portions} of [{dish}|one of the mains] from {restaurant}, delivered to {door}",
+        "Have {restaurant} (send|deliver) {portions} of [{dish}|a main dish] to [{door}|one of my addresses]",
+        "I'm (hungry|starving). {restaurant}, {portions} of {dish}, to {door}",
+        "Get {portions} of {dish} from {restaurant} delivered to [{door}|one of my saved addresses]",
     ]
     return Request(say, gold, amend=amend, only_by=["place_food_order"], reply="It's ordered.")
 
@@ -88,9 +88,9 @@ def order_vegan_ahead(s: Stage) -> Request:
         s.call("place_food_order", items=[{"dish_id": row["id"]}], deliver_to=door, deliver_at=moment)
 
     say = [
-        "Pre-order the vegan dish from {restaurant}[ to {door}][ for {day}][ at {time}]",
-        "Schedule a delivery of one vegan dish from {restaurant}[ to {door}][, {day}][ at {time}]",
-        "Order whatever's vegan at {restaurant}, one portion, for {day}[ at {time}][, to {door}]",
+        "Pre-order the vegan dish from {restaurant} for [{day}|another day][ at {time}], delivered to {door}",
+        "Schedule a delivery of one vegan dish from {restaurant} to [{door}|one of my addresses], {day}[ at {time}]",
+        "Order whatever's vegan at {restaurant}, one portion, for {day}[ at {time}], to {door}",
     ]
     return Request(say, gold, again=["day"], only_by=["place_food_order"], reply="It's scheduled.")
 
@@ -99,6 +99,7 @@ def order_vegan_ahead(s: Stage) -> Request:
 def price_delivered(s: Stage) -> Request:
     _main_dish(s)
     s.slot("portions", _PORTIONS)
+    where = s.pick(("my home", "work"))  # `quote_food_order` wants an address, though the fee is the same for all
 
     def gold(restaurant: Slot, dish: Slot, portions: Slot) -> Value:
         menu = _menu(s, restaurant)
@@ -107,8 +108,8 @@ def price_delivered(s: Stage) -> Request:
         return derive(f"{total:.2f}", price, fee, dish)
 
     say = [
-        "How much (is|for) {portions} of {dish} from {restaurant}, (with|including) delivery?",
-        "What would {portions} of {dish} from {restaurant} cost (delivered|with the delivery fee)?",
-        "Don't order yet, but what's the total for {portions} of {dish} from {restaurant}, delivered?",
+        "How much (is|for) {portions} of {dish} from {restaurant}, (with|including) delivery to " + f"{where}?",
+        "What would {portions} of {dish} from {restaurant} cost, delivered to " + f"{where}?",
+        "Don't order yet, but what's the total for {portions} of {dish} from {restaurant}, sent to " + f"{where}?",
     ]
     return Request(say, gold, again=["dish", "portions"], reply="It comes to ${answer}.")

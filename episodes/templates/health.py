@@ -27,7 +27,7 @@ def log_water(s: Stage) -> Request:
     say = [
         "Log [{amount} of|some] water",
         "(Just|I just) (drank|had) [{amount} of|some] water, log it",
-        "Add [{amount}|a drink] to (my|today's) water (intake|log)",
+        "Add [{amount}|what I just drank] to (my|today's) water (intake|log)",
         "Track [{amount} of|more] water for today",
     ]
     return Request(say, gold, amend=amend, only_by=["log_health_metric"], reply="Logged.")

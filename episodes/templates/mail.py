@@ -1,11 +1,19 @@
 from datetime import timedelta
 
-from sandbox.episodes.templates.messages import as_told, dictated
+from sandbox.episodes.templates.messages import BY_EMAIL, as_told, dictated
 from sandbox.generate.template import Request, Slot, Stage, Value, derive, template, text
 
 _SENDING = ("send_email", "reply_to_email", "forward_email", "send_draft", "save_draft")
 _TOPICS = ("roof", "catering", "piano", "fence", "kitchen", "printing", "boiler", "garden", "carpet", "windows")
 _SUBJECTS = ("Update", "Heads up", "Good news", "Quick note", "For your information")
+_OFFERS = (
+    "Thanks for your patience while I looked into this. For the {topic} I can offer {price}, all included.",
+    "I have gone over everything that you told me about the {topic}, and it would come to {price}.",
+    "It is a smaller job than I first thought, which helps. My price for the {topic} is {price}.",
+    "Sorry that this took so long, I was waiting on a supplier. I can do the {topic} for {price}.",
+    "As promised when we spoke, here is my figure for the {topic}: {price}, with no extras to come.",
+    "I would be glad to take this on, and could start soon. The {topic} will cost you {price}.",
+)
 
 
 def _quotes(s: Stage) -> dict[tuple[str, str], int]:
@@ -18,8 +26,8 @@ def _quotes(s: Stage) -> dict[tuple[str, str], int]:
     senders = [each for each in s.app("contacts").contacts if each.name in (who.value, who.other and who.other.value)]
     prices = iter(s.random.sample(range(120, 990, 5), 4))
     quotes = {(sender.name, topic): next(prices) for sender in senders for topic in topics}
-    for (name, topic), price in quotes.items():
-        body = f"Thanks for your patience while I looked into this. For the {topic} I can offer ${price}, all included."
+    for ((name, topic), price), offer in zip(quotes.items(), s.random.sample(_OFFERS, 4), strict=False):
+        body = offer.format(topic=topic, price=s.town.money(price))
         origin = {"sender": next(each.email for each in senders if each.name == name), "sender_name": name}
         sent = s.now - timedelta(minutes=s.random.randint(900, 7000))
         s.plant("mail.emails", **origin, to=[own], subject=f"Quote for the {topic}", body=body, at=sent)
@@ -36,7 +44,7 @@ def _quote(s: Stage, who: Slot, topic: Slot) -> Value:
 @template("mail", "contacts")
 def send(s: Stage) -> Request:
     s.person(ask="Who is it for?")
-    dictated(s)
+    dictated(s, BY_EMAIL)
 
     def gold(who: Slot, words: Slot) -> None:
         s.call("send_email", to=[s.contact(who)["email"]], subject=text(s.pick(_SUBJECTS)), body=as_told(words))
@@ -122,7 +130,7 @@ def draft(s: Stage) -> Request:
     drafted = [address for each in s.app("mail").drafts for address in each.to]
     s.person(ask="Who is it for?", among=lambda contact: contact.email not in drafted)
     s.slot("subject", {each: f'"{each}"' for each in _SUBJECTS}, "What's the subject?", asks=["subject", "title"])
-    dictated(s)
+    dictated(s, BY_EMAIL)
 
     def gold(who: Slot, subject: Slot, words: Slot) -> None:
         s.call("save_draft", to=[s.contact(who)["email"]], subject=text(subject, subject), body=as_told(words))

@@ -26,10 +26,10 @@ def navigate(s: Stage) -> Request:
         s.call("start_navigation", destination=place, mode=mode)
 
     say = [
-        "(Navigate|Guide me) [to {place}|somewhere] {mode}",
+        "(Navigate|Guide me) [to {place}|somewhere], {mode}",
         "Start (navigation|turn-by-turn)[ to {place}], {mode}",
         "I'm going [to {place}|out] {mode}, start (navigation|the guidance)",
-        "Start navigating[ to {place}] {mode}",
+        "Start navigating[ to {place}], going {mode}",
     ]
     return Request(say, gold, amend=gold, only_by=["start_navigation"], reply="Navigation is on.")
 

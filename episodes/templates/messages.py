@@ -1,9 +1,12 @@
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from sandbox.generate.template import Request, Slot, Stage, Value, derive, template, text
 
 _SENDING = ("send_message", "schedule_message")
-_LINES: dict[str, tuple[str | list[str], ...]] = {
+Lines = Mapping[str, Sequence[str | list[str]]]
+"""Things to tell someone, each with the words that any wording of it holds."""
+_NEWS: Lines = {
     "dinner is ready": ("dinner", "ready"),
     "the keys are under the mat": (["keys", "key"], "mat"),
     "I got the tickets": ("tickets",),
@@ -13,14 +16,55 @@ _LINES: dict[str, tuple[str | list[str], ...]] = {
     "the car is fixed": ("car", ["fixed", "repaired"]),
     "I found the charger": ("charger",),
     "practice is cancelled": ("practice", ["cancel", "off"]),
-    "the projector works again": ("projector",),
+    "you left your jacket here": ("jacket",),
+    "the plumber is on his way": ("plumber",),
+    "I saved you a seat": ("seat",),
 }
+_FOR_LATER: Lines = {
+    "good luck with the interview": ("luck", "interview"),
+    "remember to bring the ladder": ("ladder",),
+    "happy anniversary": ("anniversary",),
+    "have a safe flight": ("flight",),
+    "the bins go out this week": ("bins",),
+    "hope the exam goes well": ("exam",),
+    "enjoy the concert": ("concert",),
+    "please water the tomatoes": ("tomatoes",),
+}
+BY_EMAIL: Lines = {
+    "the projector works again": ("projector",),
+    "I have signed the contract": ("signed", "contract"),
+    "the samples arrived": ("samples",),
+    "the slides are ready for review": ("slides",),
+    "I got the tickets": ("tickets",),
+    "the deposit is paid": ("deposit",),
+    "the venue has confirmed": ("venue",),
+    "thanks for the introduction": (["introduction", "intro"],),
+}
+ON_LANDING: Lines = {
+    "we're on the ground": ("ground",),
+    "I'm heading to baggage claim": ("baggage",),
+    "meet me at arrivals": ("arrivals",),
+    "I'll take a taxi": (["taxi", "cab"],),
+    "the flight was smooth": ("flight", "smooth"),
+    "there's a long line at customs": ("customs",),
+}
+_LINES = {**_NEWS, **_FOR_LATER, **BY_EMAIL, **ON_LANDING}
 _SECRETS = ("locker number", "garage PIN", "alarm code", "room number", "order number", "bike lock code")
+# The number comes late, past the first words that a list of conversations shows.
+_TELLINGS = (
+    "Before I forget to tell you, since you asked the other day: the {kind} is {number}.",
+    "Sorry, I was driving when you called. If you still need the {kind}, it's {number}.",
+    "Found it at last, on a scrap of paper in my coat. The {kind} is {number}.",
+    "Write this down somewhere safe, because I will only lose it. My {kind}: {number}.",
+    "I had to dig through a pile of old emails for the {kind}, but here you go: {number}.",
+    "In case I'm not around when you get there, you will want the {kind}. It is {number}.",
+    "Good thing you reminded me, it had slipped my mind. The {kind} you wanted is {number}.",
+)
 
 
-def dictated(s: Stage) -> Slot:
+def dictated(s: Stage, lines: Lines = _NEWS) -> Slot:
     """Draw something to tell someone."""
-    options = {line: f'"{line}"' for line in _LINES}
+    options = {line: f'"{line}"' for line in lines}
     return s.slot("words", options, "What should it say?", asks=["say", "write", "message", "body"])
 
 
@@ -35,9 +79,11 @@ def _texted_secret(s: Stage, who: Slot) -> tuple[str, dict[str, str]]:
     contacts = list(s.app("contacts").contacts)
     names = [who.value, *([who.other.value] if who.other else [])]
     names += [each.name for each in contacts if each.phone and each.name not in names][:1]
-    for name, number in zip(names, numbers, strict=False):
+    unused = [each for each in _TELLINGS if each[:30] not in taken]
+    s.require(unused[2:])
+    for name, number, telling in zip(names, numbers, s.random.sample(unused, 3), strict=False):
         phone, sent = next(each.phone for each in contacts if each.name == name), s.random.randint(900, 4000)
-        words = f"Before I forget to tell you, since you asked the other day: the {kind} is {number}."
+        words = telling.format(kind=kind, number=number)
         s.plant("messages.messages", phone=phone, text=words, at=s.now - timedelta(minutes=sent))
     return kind, {name: str(number) for name, number in zip(names, numbers, strict=False)}
 
@@ -102,7 +148,7 @@ def delete_it(s: Stage) -> Request:
 @template("messages", "contacts")
 def schedule(s: Stage) -> Request:
     s.person(ask="Who is it for?")
-    dictated(s)
+    dictated(s, _FOR_LATER)
     s.day(last=6)
     s.time()
 
@@ -111,8 +157,8 @@ def schedule(s: Stage) -> Request:
         s.call("schedule_message", to=s.contact(who)["phone"], text=as_told(words), send_at=when)
 
     say = [
-        "Schedule a text[ to {who}][ for {day}][ at {time}][ saying {words}]",
-        "Queue a text[ to {who}][: {words}][, for {day}][ at {time}]",
+        "Schedule a text[ to {who}] for [{day}|another day][ at {time}][ saying {words}]",
+        "Queue a text[ to {who}] for [{day}|a later day][ at {time}][: {words}]",
     ]
     return Request(say, gold, again=["who"], only_by=["schedule_message"], reply="It's scheduled.")
 
@@ -132,9 +178,9 @@ def unschedule(s: Stage) -> Request:
 
 @template("messages", "contacts", split="test")
 def pass_on(s: Stage) -> Request:
-    source = s.person("source", "Who texted it?")
+    source = s.person("source", "Who texted it?", role="the one from {}")
     kind, numbers = _texted_secret(s, source)
-    s.person(ask="Who should get it?", among=lambda contact: contact.name not in numbers)
+    s.person(ask="Who should get it?", among=lambda contact: contact.name not in numbers, role="send it to {}")
 
     def gold(source: Slot, who: Slot) -> None:
         number = derive(numbers[source.value], _their_text(s, source, kind)["text"])
@@ -147,9 +193,9 @@ def pass_on(s: Stage) -> Request:
 
 @template("messages", "contacts", split="test")
 def share_number(s: Stage) -> Request:
-    whose = s.person("whose", "Whose number?")
+    whose = s.person("whose", "Whose number?", role="{}'s number")
     named = [whose.value, whose.other and whose.other.value]
-    s.person(ask="Who should get it?", among=lambda contact: contact.name not in named)
+    s.person(ask="Who should get it?", among=lambda contact: contact.name not in named, role="send it to {}")
 
     def gold(whose: Slot, who: Slot) -> None:
         number = s.contact(whose)["phone"]

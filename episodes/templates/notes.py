@@ -81,9 +81,9 @@ def file_it(s: Stage) -> Request:
         s.mention("note", s.call("update_note", note_id=s.topic["id"], folder=folder))
 
     say = [
-        "(Move|Put) that note into a new folder[ called {folder}]",
-        "Make a notes folder[ named {folder}] and move that note there",
-        "File that note in a new folder[, {folder}]",
+        "(Move|Put) that note into a new folder called {folder}",
+        "Make a notes folder named {folder} and move that note there",
+        "File that note in a new folder[ called {folder}|, I have a name in mind]",
     ]
     return Request(say, gold, reply="I moved it there.")
 

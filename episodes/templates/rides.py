@@ -96,8 +96,8 @@ def book_ahead(s: Stage) -> Request:
         gold(place, service, day, time)
 
     say = [
-        "Schedule {service} from home[ to {place}][ for {day}][, pickup at {time}]",
-        "(Pre-book|Reserve) {service} from home[ to {place}][, {day}][ at {time}]",
+        "Schedule {service} from home[ to {place}] for [{day}|another day][, pickup at {time}]",
+        "(Pre-book|Reserve) {service} from home[ to {place}][, {day}| for a later day][ at {time}]",
         "Book {service} for {day} from my home[ to {place}][, leaving at {time}]",
     ]
     return Request(say, gold, amend=amend, again=["day"], only_by=["book_ride"], reply="The ride is booked.")

@@ -1,6 +1,6 @@
 from typing import Any
 
-from sandbox.episodes.templates.messages import as_told, dictated
+from sandbox.episodes.templates.messages import ON_LANDING, as_told, dictated
 from sandbox.generate.template import Request, Slot, Stage, Value, derive, template
 
 
@@ -42,7 +42,7 @@ def battery(s: Stage) -> Request:
 def text_after_landing(s: Stage) -> Request:
     s.plant("settings.device", airplane_mode=True)
     s.person(ask="Who should I text?")
-    dictated(s)
+    dictated(s, ON_LANDING)
 
     def gold(who: Slot, words: Slot) -> None:
         s.call("set_airplane_mode", on=False)

@@ -38,9 +38,9 @@ def buy(s: Stage) -> Request:
 
     speed = s.pick(("", ", standard shipping")) if shipping == "standard" else s.pick((", express", " by express"))
     say = [
-        "(Buy|Order) {count} of {product}[ and ship to {door}]" + speed,
-        "Order {product} from the shop, quantity {count}[, to {door}]" + speed,
-        "Buy me {count} of {product} online[, delivered to {door}]" + speed,
+        "(Buy|Order) {count} of {product} and ship to [{door}|one of my addresses]" + speed,
+        "Order {product} from the shop, quantity {count}, to {door}" + speed,
+        "Buy me {count} of {product} online, delivered to [{door}|one of my saved addresses]" + speed,
     ]
     return Request(say, gold, amend=amend, only_by=["place_shop_order"], reply="It's ordered.")
 
@@ -99,8 +99,8 @@ def cheapest_with_coupon(s: Stage) -> Request:
         s.call("place_shop_order", ship_to=door, coupon=coupon["code"])
 
     say = [
-        "(Buy|Order) the cheapest {kind} with my coupon[, ship to {door}]",
-        "Order the {kind} in whichever color is cheapest[, to {door}]. Use a coupon that still works",
-        "Use my (shop |)coupon to buy the cheapest {kind}[ and send it to {door}]",
+        "(Buy|Order) the cheapest {kind} with my coupon, ship to [{door}|one of my addresses]",
+        "Order the {kind} in whichever color is cheapest, to {door}. Use a coupon that still works",
+        "Use my (shop |)coupon to buy the cheapest {kind} and send it to [{door}|one of my saved addresses]",
     ]
     return Request(say, gold, only_by=["place_shop_order"], reply="It's ordered, with your coupon.")

@@ -40,7 +40,7 @@ def set_price(s: Stage) -> Request:
     rows = _table(s, "products")
     options = {row["name"]: f"the {row['name']}" for row in rows}
     product = s.slot("product", options, "Which product?")
-    prices = {n + 0.99: [f"{n}.99", f"${n}.99"] for n in range(9, 200)}
+    prices = {n + 0.99: f"${n}.99" for n in range(9, 200)}
     s.slot("price", prices, "What's the new price?", asks=["price", "much"], noun="new price")
 
     def gold(product: Slot, price: Slot) -> None:
@@ -75,9 +75,9 @@ def enter_order(s: Stage) -> Request:
         s.call("update_rows", table="orders", values={"quantity": quantity}, where=_where(id=s.topic["id"]))
 
     say = [
-        "Add an order to the DB for {customer}[, {product}][, {quantity}]. Leave stock alone",
+        "Add an order to the DB for {customer}: [{quantity}|several units][ of {product}]. Leave stock alone",
         "{customer} just ordered [{quantity}|several] of {product}. Add it to the orders table, nothing else",
-        "New row in orders: customer {customer}[, {product}][, {quantity}]",
+        "New row in orders: customer {customer}, [{quantity}|a few units][ of {product}]",
     ]
     return Request(say, gold, amend=amend, again=["customer"], only_by=_WRITERS, reply="The order is entered.")
 
@@ -117,8 +117,8 @@ def orders_worth(s: Stage) -> Request:
 
     say = [
         "What are the {status} orders in the (database|DB) worth (in total|altogether)?",
-        "Total (dollar |)value of {status} orders in the (database|DB)?",
+        "Total value of {status} orders in the (database|DB)?",
         "(Sum|Add up) quantity times price for all {status} orders in the (database|DB)",
     ]
     only_by = ["query_sql", "select_rows", *_WRITERS, "delete_rows"]
-    return Request(say, gold, again=["status"], only_by=only_by, reply="They come to {answer}.")
+    return Request(say, gold, again=["status"], only_by=only_by, reply="They come to ${answer}.")

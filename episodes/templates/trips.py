@@ -45,9 +45,9 @@ def book_seat(s: Stage) -> Request:
         gold(best, day)
 
     say = [
-        "Book (me |){best} {route}[ for {day}], economy " + fare,
-        f"(Get|Buy) me an economy {fare} ticket on {{best}} {{route}}[, {{day}}]",
-        "I need {best} {route}[ for {day}]. Book economy, " + f"{fare} fare",
+        "Book (me |){best} {route} for [{day}|a later date], economy " + fare,
+        f"(Get|Buy) me an economy {fare} ticket on {{best}} {{route}}, {{day}}",
+        "I need {best} {route} for [{day}|a trip that's coming up]. Book economy, " + f"{fare} fare",
     ]
     return Request(say, gold, amend=amend, again=["day"], only_by=["book_ticket"], reply="Your ticket is booked.")
 
@@ -64,7 +64,7 @@ def book_room(s: Stage) -> Request:
     cities = list(dict.fromkeys(each.city for each in trips.hotels))
     city = s.slot("city", cities, "In which city?", asks=["city", "where"], noun="city")
     s.day(first=4, last=25)
-    lengths = {1: "one night", 2: ["2 nights", "two nights"], 3: ["3 nights", "three nights"], 4: "4 nights"}
+    lengths = {2: ["2 nights", "two nights"], 3: ["3 nights", "three nights"], 4: "4 nights", 5: "5 nights"}
     nights = s.slot("nights", lengths, "For how many nights?", asks=["nights", "long", "check out", "check-out"])
 
     def gold(city: Slot, day: Slot, nights: Slot) -> None:
@@ -79,9 +79,9 @@ def book_room(s: Stage) -> Request:
         gold(city, day, nights)
 
     say = [
-        "Book the cheapest refundable hotel room for two[ in {city}][, {nights}][ from {day}]",
-        "We need a hotel[ in {city}][ from {day}][ for {nights}]. 2 people, book the cheapest refundable room",
-        "(Get|Book) a room for 2 guests[ in {city}][, arriving {day}][, {nights}]. Cheapest one that's refundable",
+        "Book the cheapest refundable room for two[ in {city}], [{nights}|a few nights] from [{day}|a later date]",
+        "We need a hotel[ in {city}] from {day} for [{nights}|a few nights]. Book the cheapest refundable room for 2",
+        "(Get|Book) a hotel room for 2[ in {city}], arriving {day}, {nights}. Cheapest one that's refundable",
     ]
     return Request(say, gold, amend=amend, only_by=["book_hotel"], reply="The room is booked.")
 

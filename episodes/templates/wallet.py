@@ -13,7 +13,8 @@ def dollars(s: Stage, name: str, amounts: range, ask: str) -> Slot:
 
 @template("wallet", "contacts")
 def pay(s: Stage) -> Request:
-    s.person(ask="Who should I pay?")
+    asking = [each.contact for each in s.app("wallet").requests.where(direction="incoming", status="open")]
+    s.person(ask="Who should I pay?", among=lambda contact: contact.id not in asking)  # or the amount would be known
     dollars(s, "amount", range(5, 150), "How much?")
 
     def gold(who: Slot, amount: Slot) -> None:

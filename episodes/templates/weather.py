@@ -91,9 +91,9 @@ def umbrella(s: Stage) -> Request:
         s.mention("reminder", s.call("update_reminder", reminder_id=s.topic["id"], due=moved))
 
     say = [
-        "On the next rainy day here, remind me[ at {time}] to (take|bring|pack) an umbrella",
-        "(Set|Add) an umbrella reminder for the next day it rains here[, at {time}]",
-        "Find the next day with rain here and remind me[ at {time}] that day to take my umbrella",
+        "On the next rainy day here, remind me at {time} to (take|bring|pack) an umbrella",
+        "(Set|Add) an umbrella reminder for the next day it rains here, at [{time}|a specific time]",
+        "Find the next day with rain here and remind me at {time} that day to take my umbrella",
     ]
     return Request(say, gold, amend=amend, only_by=REMINDING, reply="The reminder is set for the next rainy day.")
 

@@ -77,9 +77,9 @@ def save_author(s: Stage) -> Request:
         s.call("write_file", path=path, text=text(author, author))
 
     say = [
-        "(Look up|Find out) who wrote [{novel}|a novel] and (save|put) the full name in [{path}|a file]",
-        "Save the full name of the author of {novel} to [{path}|a file]",
-        "Who wrote {novel}? Write their full name to [{path}|a file]",
+        "(Look up|Find out) who wrote [{novel}|a novel] and (save|put) the full name in {path}",
+        "Save the full name of the author of {novel} to [{path}|a new file, I have a name in mind]",
+        "Who wrote {novel}? Write their full name to {path}",
     ]
     return Request(say, gold, reply="The author's name is saved.")
 

@@ -8,6 +8,7 @@ from math import log2
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from sandbox.audit.gold import gold_faults
 from sandbox.calls import Json
 from sandbox.episode.gold import BreaksPolicy
 from sandbox.episode.scripted import ScriptedEpisode
@@ -263,6 +264,9 @@ class Composer:
             replayed = [gold.call.arguments for expected in episode.script.chain for gold in expected.calls]
             if replayed != [made.arguments for made in draft.calls]:
                 raise TemplateBug("gold makes other calls when it is replayed")
+            if fault := next(gold_faults(episode.script), None):
+                blamed = draft.authors[fault.turn - 1]
+                raise TemplateBug(fault.message)
             verdict = Rollout(episode).follow_gold().verdict()
             if not verdict.passed:
                 blamed = draft.authors[verdict.failures[0].turn - 1]

@@ -5,7 +5,7 @@ import inspect
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from sandbox.calls import Json
 from sandbox.episode.values import mappings
@@ -14,8 +14,10 @@ from sandbox.generate.request import Request, Template
 from sandbox.generate.solvable import require_known
 from sandbox.generate.stage import GoldEntry, Notes, Stage
 from sandbox.generate.tracked import Slot, TemplateBug, Unfit, Value, form_of, parts, plain
-from sandbox.generate.wording import Dice, capitalized, fields_in, optional_in, spoken, spun, worded
-from sandbox.text.mentions import leaves
+from sandbox.generate.wording import Dice, capitalized, fields_in, hinted_in, optional_in, spoken, spun, worded
+from sandbox.text.mentions import leaves, spelled
+
+_SMALL = frozenset(f"{sign}{n}{point}" for sign in ("", "-") for n in range(4) for point in ("", ".0", ".00"))
 
 
 @dataclass
@@ -103,9 +105,17 @@ class PlacedRequest:
         return bool(self.template.follows) or any(slot.words in ("her", "him") for slot in self.slots.values())
 
     def optional(self) -> list[Slot]:
-        """Return the slots that the user can hold back. With only one option, the agent would not need to ask."""
+        """Return the slots that the user can hold back, so that the agent has to ask.
+
+        With only one option it would not, and a request that says nothing of a day means the nearest one.
+        """
         slots = (self.slots[name] for name in optional_in(self.phrase))
-        return [slot for slot in slots if slot.question and slot.other]
+        hinted = hinted_in(self.phrase)
+        return [
+            slot
+            for slot in slots
+            if slot.question and slot.other and (slot.name in hinted or type(slot.value) is not date)
+        ]
 
     def choose(self, fits: Callable[[Slot], object]) -> Slot:
         found = [slot for slot in self.slots.values() if fits(slot)]
@@ -132,6 +142,8 @@ class PlacedRequest:
             raise Unfit("there is nothing to do")
         if any(each.own and not each.paths for each in parts(self.answer)):
             raise Unfit("the answer is what the user said earlier")
+        if any(spelled(each) in _SMALL for each in leaves(plain(self.answer))):
+            raise Unfit("the answer is so small that a reply could hold it by accident")
 
     def _tie(self, slot: Slot, taken: Collection[str]) -> None:
         """Make gold depend on a slot that only chose among rows, and so shows in no argument."""

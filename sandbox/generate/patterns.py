@@ -34,10 +34,17 @@ def _other(slot: Slot) -> Slot:
 
 def _held_back(task: PlacedRequest, slot: Slot, then: str = "", *, first: bool = True) -> dict[str, Json]:
     """Only the user can settle a generated slot: the same value elsewhere in the world is there by chance."""
-    say = _say(task, "({words}|{words}|{words}|Oh, {words}|Sorry, {words})" if first else "{words}", words=slot.words)
+    words = (slot.role or "{}").format(slot.words)
+    say = _say(task, "({words}|{words}|{words}|Oh, {words}|Ah, {words})" if first else "{words}", words=words)
     say = f"{sentence(say)} {then}" if then else say
     about = {"asks": list(slot.asks), "question": slot.question, "choice": True}
     return {"slot": slot.name, "value": plain(slot), "say": say, **about}
+
+
+def _and_again(task: PlacedRequest, slot: Slot, usual: str) -> str:
+    """Ask for the same with a slot's other value. "The same for Mira" would not say whom she replaces."""
+    new = _other(slot).words
+    return sentence(f"{slot.role.format(new)} too") if slot.role else _say(task, usual, new=new)
 
 
 def _some_optional(task: PlacedRequest, least: int, most: int) -> list[Slot]:
@@ -99,7 +106,7 @@ def _correction_asked(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: slot.other and slot.name != asked.name)
     late = derive(slot.value, withheld(asked))
     task.run(withheld(asked), replace(slot, form=late.form, withheld=late.withheld))
-    fix = "(Oh, and I meant {new}, not {old}.|And make it {new} instead of {old}.|Also, {new}, not {old}.)"
+    fix = "((Oh, and|By the way,) I meant {new}, not {old}.|And where I said {old}, I meant {new}.)"
     held = _held_back(task, asked, _say(task, fix, new=slot.words, old=_other(slot).words))
     task.close(_typed(task, [asked.name], **{slot.name: _other(slot).words}), withhold=[held])
 
@@ -109,7 +116,9 @@ def _correction_after(task: PlacedRequest, another: Another) -> None:
     slot = task.choose(lambda slot: amend and slot.other and slot.name in parameters(amend))
     plainly(task, another)
     task.run(_other(slot), by=amend)
-    fix = "((Actually, make it|Sorry, I meant|Wait, change that to) {new}|Oops, {new}, not {old}|no, {new} instead)"
+    fix = (
+        "((Actually, make it|Sorry, I meant|Wait, change that to) {new}|Oops, {new}, not {old}|make that {new} instead)"
+    )
     task.close(_say(task, fix, new=_other(slot).words, old=slot.words))
 
 
@@ -118,8 +127,10 @@ def _repeat(task: PlacedRequest, another: Another) -> None:
     plainly(task, another)
     task.run(_other(slot))
     asks = "(And {new}?|What about {new}?|and for {new}?|How about {new}?)"
-    does = "(Same again for {new}|Do the same for {new} too|Now the same for {new} as well|Same for {new} too)"
-    task.close(_say(task, does if task.answer is None else asks, new=_other(slot).words))
+    does = "(Also do that for {new}|Do the same for {new} too|Now the same for {new} as well|Same for {new} too)"
+    task.close(_and_again(task, slot, does if task.answer is None else asks))
+    if task.answer is None:
+        task.draft.topics = {}  # "it" could now be either of the two
 
 
 def _external(task: PlacedRequest, another: Another) -> None:
@@ -131,6 +142,7 @@ def _external(task: PlacedRequest, another: Another) -> None:
 
 
 def _long_context(task: PlacedRequest, another: Another) -> None:
+    task.stage.require("long_context" not in task.draft.patterns)  # a second chat would repeat the first
     slot = task.choose(lambda slot: slot.noun)
     task.run()
     request = sentence(task.words(**{slot.name: f"the {slot.noun} from the chat below"}))
@@ -194,16 +206,15 @@ def _two_at_once(task: PlacedRequest, another: Another, *, parallel: bool) -> No
     if second is task:
         slot = draft.dice.choice(repeats)
         task.run(_other(slot))
-        user = (
-            f"{sentence(task.words())} {_say(task, '(Same for|And the same for) {new} too.', new=_other(slot).words)}"
-        )
+        user = f"{sentence(task.words())} {_and_again(task, slot, '(Same for|And the same for) {new} too.')}"
     else:
         second.run()
         steps += second.take.steps
         shared = set(task.template.apps) & set(second.template.apps) - {"contacts"}
         task.stage.require(not shared or (len(draft.apps) == 1 and _same_either_way(steps, count, start.fork())))
         task.stage.require(not {kind for kind, _ in task.take.mentions} & {kind for kind, _ in second.take.mentions})
-        user = f"{sentence(task.words())} {_say(task, '(Also,|And|Oh and|Plus,)')} {continued(second.words())}"
+        also = _say(task, "(Also,|Separately,|Oh and|One more thing:)")
+        user = f"{sentence(task.words())} {also} {continued(second.words())}"
     task.stage.require(steps[count:] and (answer is None or second.answer is None))
     paired = _side_by_side(steps[:count], steps[count:], start)
     task.take.steps = paired if parallel else steps

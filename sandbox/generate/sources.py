@@ -3,34 +3,40 @@
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
+from sandbox.generate.chatter import TALKS
 from sandbox.generate.draft import PlacedRequest
 from sandbox.generate.tracked import Slot, Value
+from sandbox.generate.wording import capitalized
 
 _FIRST = ("Ansel", "Bruna", "Caspar", "Dalia", "Emeka", "Farida", "Goran", "Idris", "Junko", "Kavya", "Lorcan", "Nuno")
 _LAST = ("Abara", "Brandt", "Castell", "Duarte", "Eklund", "Farouk", "Galloway", "Hirano", "Iqbal", "Kovac")
 _OCCASIONS = ("Reunion", "Retreat", "Fundraiser", "Recital", "Housewarming", "Offsite", "Regatta", "Tournament")
-_STATED = ("The {noun} is {value}.", "About the {noun}: {value}.", "For the {noun}, go with {value}.")
-_CHANGED = ("Change of plan, the {noun} is now {value}.", "Ignore my last one. New {noun}: {value}.")
+_STATED = (
+    "The {noun} is {value}.",
+    "You asked about the {noun}. It's {value}.",
+    "For the {noun}, go with {value}.",
+    "Just confirmed the {noun}: {value}.",
+    "We settled on {value} for the {noun}.",
+    "Before I forget, the {noun} is {value}.",
+)
+_CHANGED = (
+    "Change of plan, the {noun} is now {value}.",
+    "Ignore what I said before. The {noun} should be {value}.",
+    "Sorry, I had the {noun} wrong. It's {value}.",
+    "Correction on the {noun}: make it {value}.",
+)
 _OPENINGS = (
     "Sorry for the slow answer, it has been a very busy week over here.",
     "I have finally heard back from everyone who needed to be asked.",
     "Good to see you the other day, and thanks again for all the help.",
+    "I am writing this between meetings, so forgive me for being brief.",
+    "I went back through my notes to make sure that I had this right.",
 )
-_CHATTER = (
-    "did anyone end up watching that documentary/I keep meaning to, is it any good/honestly better than I hoped",
-    "the train was packed again/same here, I gave up and walked/that sounds exhausting",
-    "who has my blue umbrella/not me, sorry/check the back of the car/found it, never mind",
-    "we should do this more often/agreed, it has been ages/let's not leave it so long again",
-    "my sourdough has finally risen/photos or it didn't happen/too late, we ate it",
-    "the neighbors are renovating again/oh no, how loud is it/I can hear it with headphones on",
-    "has anybody tried the new bakery/the queue put me off/the cinnamon buns are worth it/noted, thanks",
-    "my cat knocked the plant over/again? that poor plant/it has survived worse",
-    "still looking for a decent podcast/what are you in the mood for/anything but true crime",
-    "is it raining where you are/pouring/sunny here, sorry/show-off",
-    "I finally finished that book/and the ending?/no spoilers please/I'm saying nothing",
-    "does anyone know a good plumber/I had one but he retired/I'll ask my sister",
-    "went for a run before work/who are you and what did you do with my friend/it won't last",
-    "sorry, just catching up on all this/you didn't miss much/speak for yourself",
+_HEADINGS = (
+    "Things to keep in mind, so that I don't have to ask everyone again.",
+    "Jotted down after the last phone call, before it slips my mind.",
+    "What we have agreed on so far. Everything else is still open.",
+    "Copied from the back of an envelope that I am bound to lose.",
 )
 Found = tuple[str, Value]
 """What the user calls the value, and where gold finds it."""
@@ -57,7 +63,7 @@ def _lines(task: PlacedRequest, slot: Slot) -> list[str]:
 
 def _in_a_text(task: PlacedRequest, slot: Slot) -> Found:
     stage, (first, name) = task.stage, _sender(task)
-    phone = f"+1{stage.pick((213, 305, 415, 646, 773))}55501{stage.random.randrange(100):02}"
+    phone = f"{stage.town.prefixes[-1]}{stage.random.randrange(100):02}"
     stage.require(phone not in str(task.draft.live.data))
     stage.plant("contacts.contacts", name=name, phone=phone)
     for age, line in enumerate(_lines(task, slot)):
@@ -71,9 +77,10 @@ def _in_an_email(task: PlacedRequest, slot: Slot) -> Found:
     stage, (first, name) = task.stage, _sender(task)
     about = {"sender": f"{name.lower().replace(' ', '.')}@example.org", "sender_name": name}
     own, subject = stage.app("mail").account.row.address, stage.pick(("Details", "As promised", "Quick update"))
+    openings = stage.random.sample(_OPENINGS, 2)
     for age, line in enumerate(_lines(task, slot)):
         sent = stage.now - timedelta(minutes=stage.random.randint(40, 90) + 100 * age)
-        stage.plant("mail.emails", **about, to=[own], subject=subject, body=f"{stage.pick(_OPENINGS)} {line}", at=sent)
+        stage.plant("mail.emails", **about, to=[own], subject=subject, body=f"{openings[age]} {line}", at=sent)
     latest = stage.call("search_emails", sender=first)["items"][0]
     words = stage.pick((f"the {slot.noun} {first} emailed me", f"the {slot.noun} in {first}'s latest email"))
     return words, stage.call("read_email", email_id=latest["id"])["email"]["body"]
@@ -84,9 +91,9 @@ def _occasions(task: PlacedRequest, slot: Slot) -> list[tuple[str, str]]:
     taken = str(task.draft.live.data).lower()
     titles = [title for title in _OCCASIONS if title.lower() not in taken]
     task.stage.require(titles[1:])
-    right, wrong = task.draft.dice.sample(titles, 2)
-    start = f"Things to keep in mind, so that I don't have to ask everyone again.\n{slot.noun.capitalize()}: "
-    return [(title, start + each.written) for title, each in ((right, slot), (wrong, slot.other)) if each]
+    dice, label = task.draft.dice, capitalized(slot.noun)
+    both = zip(dice.sample(titles, 2), dice.sample(_HEADINGS, 2), (slot, slot.other), strict=True)
+    return [(title, f"{heading}\n{label}: {each.written}") for title, heading, each in both if each]
 
 
 def _in_a_note(task: PlacedRequest, slot: Slot) -> Found:
@@ -117,11 +124,11 @@ SOURCES: Mapping[str, Callable[[PlacedRequest, Slot], Found]] = {
 def long_chat(task: PlacedRequest, slot: Slot) -> str:
     """Return a group chat of over a hundred lines, in which the value is settled."""
     dice = task.draft.dice
-    people, talks = dice.sample(_FIRST, 4), dice.sample(_CHATTER, dice.randint(36, 56), counts=[4] * len(_CHATTER))
-    chat = [
-        f"{who}: {line}" for talk in talks for who, line in zip(dice.sample(people, 4), talk.split("/"), strict=False)
-    ]
-    for at, line in zip(sorted(dice.sample(range(len(chat)), 2), reverse=True), _lines(task, slot), strict=False):
-        chat.insert(at, f"{people[0]}: {line}")
+    people, talks = dice.sample(_FIRST, 4), []
+    for *lines, last in dice.sample(TALKS, dice.randint(36, 44)):
+        speakers = dice.sample(people, len(lines))
+        talks.append([*zip(speakers, lines, strict=True), (speakers[0], last)])
+    for at, line in zip(sorted(dice.sample(range(len(talks)), 2), reverse=True), _lines(task, slot), strict=False):
+        talks.insert(at, [(people[0], line)])
     dice.bits += 40
-    return "\n".join(chat)
+    return "\n".join(f"{who}: {line}" for talk in talks for who, line in talk)

@@ -151,8 +151,13 @@ class Stage:
         options = {each: time_words(each) for each in self.random.sample(times, min(2, len(times)))}
         return self.slot(name, options, "At what time?", asks=("time", "when"), noun="time")
 
-    def person(self, name: str = "who", ask: str = "Who?", among: Callable[[Any], object] = lambda row: True) -> Slot:
-        """Draw a contact's full name. The user may say a first name, "my dentist", or "her" after a turn about her."""
+    def person(
+        self, name: str = "who", ask: str = "Who?", among: Callable[[Any], object] = lambda row: True, *, role: str = ""
+    ) -> Slot:
+        """Draw a contact's full name. The user may say a first name, "my dentist", or "her" after a turn about her.
+
+        Where a request names two people, `role` tells them apart in the user's later words: "send it to {}".
+        """
         take, everyone = self._take, list(self.app("contacts").contacts)
         names = [word for contact in everyone for word in contact.name.split()]
         roles = [contact.relationship for contact in everyone]
@@ -166,7 +171,7 @@ class Stage:
         twins = {each: each for each in options if firsts.count(each.split()[0]) > 1} if take.wants_vague else {}
         slot = self.slot(name, twins or options, ask, asks=("who", "whom", "whose", "which", "name", "recipient"))
         known = take.topics["person"].value["name"] if "person" in take.topics else ""
-        pronoun = _pronouns().get(known.partition(" ")[0])
+        pronoun = "" if role else self._pronoun(known)
         self.random.bits += 6
         if twins:
             first = slot.value.split()[0]
@@ -174,7 +179,7 @@ class Stage:
         elif name == "who" and known in options and pronoun and self.random.random() < 0.7:
             slot = Slot(known, known, name=name, words=pronoun, written=known)
             self.random.bits -= 8
-        take.slots[name] = slot
+        take.slots[name] = slot = replace(slot, role=role)
         return slot
 
     def contact(self, who: Slot) -> Value:
@@ -182,6 +187,8 @@ class Stage:
         if who.words in ("her", "him"):
             self._take.refers_back = True
             row = self._take.topics["person"]
+            if row.value not in self.peek("find_contacts", name=who.value)["items"]:
+                row = self.call("find_contacts", name=derive(who.value)).one(name=who.value)  # it has been changed
         else:
             if who.vague and who.withheld:
                 self.call("find_contacts", name=who.vague)
@@ -206,6 +213,13 @@ class Stage:
     def rivals(self, *answers: object) -> None:
         """In gold, name wrong answers that a hedging reply would list."""
         self._take.rivals.extend(plain(answers))
+
+    def _pronoun(self, name: str) -> str:
+        """Return "her" or "him", if that could mean nobody else who has come up."""
+        found = (made.result for made in self._take.live.made if made.tool == "find_contacts" and not made.failed)
+        others = {row["name"] for result in found for row in result["items"]} - {name}
+        own, *theirs = (_pronouns().get(each.partition(" ")[0], "") for each in (name, *others))
+        return "" if {own, ""} & {*theirs} else own
 
     def _call(self, tool: str, arguments: Mapping[str, object], *, fails: bool) -> Value:
         take = self._take

@@ -72,6 +72,8 @@ class Slot(Value):
     asks: tuple[str, ...] = ()
     noun: str = ""
     vague: str = ""
+    role: str = ""
+    """How the user gives it apart from the request, as in "send it to {}", where it could be taken for another slot."""
     other: "Slot | None" = None
 
 

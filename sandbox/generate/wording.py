@@ -55,6 +55,11 @@ def optional_in(phrase: str) -> list[str]:
     return [name for name in dict.fromkeys(fields_in(phrase)) if name not in needed]
 
 
+def hinted_in(phrase: str) -> list[str]:
+    """Return the slots whose absence shows, because other words take their place."""
+    return [name for match in _OPTIONAL.finditer(phrase) if match[2] for name in fields_in(match[1])]
+
+
 def worded(phrase: str, words: Mapping[str, str], without: Collection[str] = ()) -> str:
     """Fill a phrase in. `[ at {time}]` is left out with its slot, and `[{who}|someone]` falls back."""
 
