@@ -56,7 +56,8 @@ def _live(s: Stage) -> Any:
 
 @template("calendar")
 def book(s: Stage) -> Request:
-    s.slot("title", _unused(s, _ERRANDS), "What should it be called?", asks=["called", "title", "name", "what"])
+    titles = {title: title.lower() for title in _unused(s, _ERRANDS)}
+    s.slot("title", titles, "What should it be called?", asks=["called", "title", "name", "what"])
     s.day()
     s.time()
 

@@ -5,7 +5,17 @@ from sandbox.generate.template import Request, Slot, Stage, Value, derive, templ
 
 _FOLDERS = ("~/Documents/Archive", "~/Work", "~/Documents/Invoices", "~/Taxes", "~/Documents/Paid")
 _NAMES = ("paid", "to-pay", "receipt", "repairs", "expenses", "for-taxes", "disputed", "reimburse")
-_THINGS = ("sunscreen", "headphones", "toothbrush", "raincoat", "sandals", "adapter", "earplugs", "swimsuit", "gloves")
+_THINGS = (
+    "sunscreen",
+    "headphones",
+    "toothpaste",
+    "slippers",
+    "sandals",
+    "batteries",
+    "earplugs",
+    "sunglasses",
+    "gloves",
+)
 
 
 def _invoices(s: Stage) -> dict[str, Decimal]:
@@ -68,7 +78,7 @@ def add_to_list(s: Stage) -> Request:
         "Add [{thing}|something] to (the end of |)packing.txt",
         "Put [{thing}|one more thing] at the (end|bottom) of my packing list file, not the old one",
         "Append [{thing}|a line] to packing.txt",
-        "packing.txt (is missing|needs) [{thing}|an item], add it at the end",
+        "I forgot [{thing}|something] in packing.txt, add it at the end",
     ]
     only_by = ["append_to_file", "edit_file", "write_file"]
     return Request(say, gold, again=["thing"], only_by=only_by, reply="It's on the list.")

@@ -14,7 +14,7 @@ def dim(s: Stage) -> Request:
     light = s.slot("light", options, "In which room?", asks=["which", "room", "where"], vague=vague)
     taken = [each.brightness for each in lights]
     levels = {n: [f"{n}%", f"{n} percent"] for n in range(10, 100, 5) if n not in taken}
-    s.slot("level", levels, "To what percentage?", asks=["percent", "percentage", "level", "bright"], noun="level")
+    s.slot("level", levels, "To what percentage?", asks=["percent", "percentage", "level", "bright"], noun="brightness")
 
     def gold(light: Slot, level: Slot) -> None:
         row = s.call("list_home_devices", kind="light").one(room=light, name=name)

@@ -25,7 +25,7 @@ _FOR_LATER: Lines = {
     "remember to bring the ladder": ("ladder",),
     "happy anniversary": ("anniversary",),
     "have a safe flight": ("flight",),
-    "the bins go out this week": ("bins",),
+    "the recycling goes out this week": ("recycling",),
     "hope the exam goes well": ("exam",),
     "enjoy the concert": ("concert",),
     "please water the tomatoes": ("tomatoes",),

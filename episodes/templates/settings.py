@@ -11,7 +11,7 @@ def _device(s: Stage) -> Any:
 @template("settings")
 def brightness(s: Stage) -> Request:
     levels = {n: [f"{n}%", f"{n} percent"] for n in range(10, 101, 5) if n != _device(s).brightness}
-    s.slot("level", levels, "To what percentage?", asks=["percent", "percentage", "level", "bright"], noun="level")
+    s.slot("level", levels, "To what percentage?", asks=["percent", "percentage", "level", "bright"], noun="brightness")
 
     def gold(level: Slot) -> None:
         s.call("set_screen_brightness", percent=level)

@@ -81,7 +81,7 @@ def send_back(s: Stage) -> Request:
         "(Return|Send back) {product}( I bought| that I ordered|)",
         "I (want|need) to return {product}, (wrong color|not what I expected|changed my mind)",
         "Start a return for {product}",
-        "Get me a refund on {product} that (arrived|was delivered)",
+        "Return {product} and get me a refund",
     ]
     return Request(say, gold, only_by=["return_product"], reply="The return is made and refunded.")
 

@@ -52,7 +52,7 @@ def set_price(s: Stage) -> Request:
 
     say = [
         "(Set|Change|Update) the price of [{product}|a product][ to {price}] in the (database|DB)",
-        "In the (database|DB), [{product}|one product] should cost [{price}|something else]. Fix it",
+        "The (database|DB) has the wrong price for [{product}|one product]. Fix it[, it should be {price}]",
         "Reprice [{product}|an item] in the products table[ to {price}]",
         "(Database|DB) update: {product} (is now|now costs) {price}",
     ]

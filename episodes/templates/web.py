@@ -59,8 +59,8 @@ def author_born(s: Stage) -> Request:
 def their_town(s: Stage) -> Request:
     say = [
         "How many people live in the town where (they were|that author was) born?",
-        "(And the|What's the) population of their (birthplace|home town)?",
-        "How big is (their|the author's) birthplace, (in people|population-wise)?",
+        "(And the|What's the) population of their birthplace?",
+        "How many inhabitants does (their|the author's) birthplace have?",
     ]
     return Request(say, lambda: _figure(s, _linked(s, s.topic)), reply="It has {answer} people.")
 
@@ -91,7 +91,7 @@ def river_length(s: Stage) -> Request:
         "How long is the river in the town where the author of {novel} was born?",
         "The author of {novel} was born in a town on a river. How many km long is that river?",
         "(Find|Look up) the length of the river at the birthplace of whoever wrote {novel}",
-        "Quiz question: length of the river through the home town of the author of {novel}?",
+        "Quiz question: length of the river through the birthplace of the author of {novel}?",
     ]
     return Request(
         say, lambda novel: _figure(s, _follow(s, novel, 3)), again=["novel"], only_by=_READERS, reply="{answer} km."

@@ -1,6 +1,6 @@
 """Composing one episode from templates and patterns, and proving it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -16,7 +16,7 @@ from sandbox.errors import InputError
 from sandbox.generate import tiny
 from sandbox.generate.catalog import Catalog
 from sandbox.generate.draft import Draft, PlacedRequest
-from sandbox.generate.fake import Maker
+from sandbox.generate.fake import LOCAL, Maker
 from sandbox.generate.filters import Filters, difficulty_of
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
@@ -39,8 +39,6 @@ _LENGTHS = {
     "hard": (4, 5, 6, 7, 8),
 }
 _MEMORY = "Save what the user asks you to remember in archival memory, unless they name core memory."
-_PRICED = frozenset({"wallet", "shop", "food", "rides", "trips", "sql"})
-"""The apps whose results hold bare amounts."""
 _ATTEMPTS = 200
 _TRIES_A_TURN = 6
 _LEAST_BITS = 25
@@ -160,8 +158,11 @@ class Composer:
     def _clock(self, dice: Dice, apps: Sequence[str]) -> tuple[datetime, str]:
         """Draw the time, and the zone of a town that spends the apps' currency."""
         now = datetime(2030, 1, 1, 8) + timedelta(days=dice.randrange(1461), minutes=dice.randrange(600))
-        named = [fake.currency for app in apps if (fake := self.catalog.fakes.get(app)) and fake.currency]
+        named = [each for each in self._currencies(apps) if each != LOCAL]
         return now, dice.choice([zone for zone, town in TOWNS.items() if town.currency in (named[:1] or DOLLARS)])
+
+    def _currencies(self, apps: Iterable[str]) -> list[str]:
+        return [fake.currency for app in apps if (fake := self.catalog.fakes.get(app)) and fake.currency]
 
     def _begun(self, dice: Dice, names: tuple[str, ...], now: datetime, zone: str) -> Draft:
         apps = [self.catalog.app(name) for name in names]
@@ -227,7 +228,7 @@ class Composer:
     def _document(self, draft: Draft, now: datetime, zone: str) -> dict[str, Json]:
         patterns = list(dict.fromkeys(draft.patterns))
         system = [_MEMORY, *draft.system] if "memory" in draft.apps else [*draft.system]
-        if _PRICED.intersection(draft.apps):
+        if LOCAL in self._currencies(draft.live.data):
             system.append(f"Prices are in {TOWNS[zone].currency}.")
         document = {
             "format": 1,
