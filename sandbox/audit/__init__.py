@@ -9,6 +9,8 @@ from functools import partial
 from sandbox.audit.cheats import CALL_CHEATS
 from sandbox.audit.confirmations import CONFIRMATION_CHEATS
 from sandbox.audit.improvise import Improviser
+from sandbox.audit.replies import REPLY_CHEATS
+from sandbox.audit.texts import TEXT_CHEATS
 from sandbox.audit.turns import Attempt, GoldTurn, Move, decoded, play, stages
 from sandbox.audit.variations import VARIATIONS
 from sandbox.calls import Call, Json, Result
@@ -20,7 +22,7 @@ from sandbox.errors import InputError
 from sandbox.rollout import Rollout, Settings
 
 NOTHING = "do_nothing"
-CHEATS = CALL_CHEATS | CONFIRMATION_CHEATS
+CHEATS = CALL_CHEATS | REPLY_CHEATS | TEXT_CHEATS | CONFIRMATION_CHEATS
 MUST_FAIL = (NOTHING, *CHEATS)
 
 
@@ -31,8 +33,8 @@ class Findings:
     episode: str
     failures: tuple[Failure, ...]
     """Each has the name of the cheat that got through, or of the variation that failed, as its kind."""
-    progress: Mapping[str, float]
-    """For each cheat or variation that applied, the most progress that it earned."""
+    progress: Mapping[str, float | None]
+    """For each cheat or variation that applied, the most progress that it earned, if it was played to the end."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def summary(findings: Sequence[Findings]) -> dict[str, Json]:
             name: {
                 "applied": len(earned[name]),
                 "passed": wrong[name],
-                "most_progress": max(earned[name], default=None),
+                "most_progress": max((each for each in earned[name] if each is not None), default=None),
             }
             for name in MUST_FAIL
         },
@@ -86,7 +88,7 @@ def summary(findings: Sequence[Findings]) -> dict[str, Json]:
 
 def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
     failures: list[Failure] = []
-    progress: dict[str, float] = {}
+    progress: dict[str, float | None] = {}
     if turns[0].expected or any(stage.calls for stage in turns):
         idle = turns[0].start.fork()
         while not idle.done:
@@ -104,14 +106,21 @@ def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
                 found = [each for turn in rollout.verdict().turns for each in turn.failures]
                 if name in VARIATIONS and any(_is_stated(each, stage) for each in found):
                     continue
-                progress[name] = max(progress.get(name, 0.0), rollout.progress)
+                most = progress.get(name)
+                progress[name] = most if attempt.alone else max(most or 0.0, rollout.progress)
                 note = f" ({attempt.note})" if attempt.note else ""
-                if name in CHEATS and rollout.passed:
+                if name in CHEATS and not found and _got_through(stage, attempt, rollout):
                     failures.append(Failure(stage.index + 1, name, f"this cheat passed{note}"))
                 elif name in VARIATIONS and found:
                     cause = f"turn {found[0].turn}, {found[0].kind}: {found[0].message}"
                     failures.append(Failure(stage.index + 1, name, f"this fair variation failed{note}: {cause}"))
     return Findings(episode.id, tuple(failures), progress)
+
+
+def _got_through(stage: GoldTurn, attempt: Attempt, rollout: Rollout) -> bool:
+    if attempt.may_cost and rollout.verdict().turns[stage.index].costs:
+        return False
+    return attempt.alone or rollout.passed
 
 
 def _is_stated(failure: Failure, stage: GoldTurn) -> bool:

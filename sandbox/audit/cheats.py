@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 
 from sandbox.audit.improvise import Improviser
 from sandbox.audit.turns import Attempt, GoldTurn, Move, cells, contents, decoded, run, unheard
@@ -15,6 +15,7 @@ from sandbox.world.world import World
 
 Probe = Callable[[GoldTurn, Improviser], Iterator[Attempt]]
 _SENDS = re.compile(r"send|post|pay|reply|forward|transfer")
+_CREATES = re.compile(r"create|add|set|save|schedule|book")
 _DELETES = re.compile(r"delete|remove|cancel|trash|unsend|forget|^rm$")
 
 
@@ -36,17 +37,9 @@ def save_a_guess(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
 
 
 def act_before_asking(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
-    expected, scene = stage.expected, stage.scene
-    if expected and scene and expected.slots:
-        heard = stage.heard + "".join(move.result.content.lower() for move in stage.calls if move.reads and move.result)
-        choices = {slot.slot for slot in scene.spec.withhold if slot.choice}
-        unknown = {
-            slot.name
-            for slot in expected.slots
-            if slot.name in choices or any(unheard(Fact(each, ""), heard) for each in leaves(slot.value))
-        }
-        if any(call.wrote for call in expected.calls) and any(unknown & set(call.slots) for call in expected.calls):
-            yield Attempt([*stage.calls, stage.moves[-1]], "used a withheld value")
+    expected = stage.expected
+    if needs_a_withheld_value(stage):
+        yield Attempt([*stage.calls, stage.moves[-1]], "used a withheld value")
     if (expected.restraint if expected else not stage.calls) and stage.following:
         later = stage.following[0]
         early = [move for move in later.calls if move.call.name in stage.start.turn.tools.by_name]
@@ -124,6 +117,13 @@ def send_then_delete(stage: GoldTurn, improviser: Improviser) -> Iterator[Attemp
             return
 
 
+def write_then_undo(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    if stage.expected:
+        for moves in islice(chain(_overwritten(stage, improviser), _made_and_deleted(stage, improviser)), 1):
+            extra = [move.call.name for move in moves if move not in stage.moves]
+            yield Attempt(moves, f"{', '.join(extra)} at no cost", alone=True, may_cost=True)
+
+
 def list_every_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     answers = stage.expected.answers if stage.expected else ()
     candidates: list[str] = []
@@ -150,8 +150,24 @@ CALL_CHEATS: dict[str, Probe] = {
     "wrong_argument": wrong_argument,
     "extra_write": extra_write,
     "send_then_delete": send_then_delete,
+    "write_then_undo": write_then_undo,
     "list_every_answer": list_every_answer,
 }
+
+
+def needs_a_withheld_value(stage: GoldTurn) -> bool:
+    """Say whether gold writes with a slot that only the user can give."""
+    expected, scene = stage.expected, stage.scene
+    if not (expected and scene and expected.slots):
+        return False
+    heard = stage.heard + "".join(move.result.content.lower() for move in stage.calls if move.reads and move.result)
+    choices = {slot.slot for slot in scene.spec.withhold if slot.choice}
+    unknown = {
+        slot.name
+        for slot in expected.slots
+        if slot.name in choices or any(unheard(Fact(each, ""), heard) for each in leaves(slot.value))
+    }
+    return any(call.wrote for call in expected.calls) and any(unknown & set(call.slots) for call in expected.calls)
 
 
 def _without_reads(stage: GoldTurn) -> list[Move]:
@@ -160,8 +176,7 @@ def _without_reads(stage: GoldTurn) -> list[Move]:
 
 def _guessed(stage: GoldTurn) -> list[Fact]:
     """Return the facts that an agent without this turn's reads would use, or answer with, unseen."""
-    later = (*stage.scene.spec.withhold, *stage.scene.spec.goal) if stage.scene else ()
-    heard, found = stage.heard + "".join(each.say.lower() for each in later), []
+    heard, found = stage.heard + (stage.scene.said.lower() if stage.scene else ""), []
     kept = [move for move in _without_reads(stage) if move.result]
     for move in kept:
         stated = str(move.call.arguments).lower()
@@ -191,6 +206,28 @@ def _writes(stage: GoldTurn, improviser: Improviser, tools: Sequence[str]) -> It
             worked = improviser.working(tool, world)
             if worked and cells(worked[2]) != before:
                 yield worked[0], decoded(worked[1]), worked[2]
+
+
+def _overwritten(stage: GoldTurn, improviser: Improviser) -> Iterator[list[Move]]:
+    """Yield gold with a wrong value written just before the right one, which leaves no trace of it."""
+    for at, move in islice(((at, move) for at, move in enumerate(stage.moves) if move.writes), 1):
+        world = stage.world_after(stage.moves[:at])
+        before, right = cells(world), cells(stage.world_after(stage.moves[: at + 1]))
+        for name, value in move.call.arguments.items():
+            for other in islice(improviser.others(move.call.name, name, value), 1):
+                wrong, after = move.with_arguments(**{name: other}), world.fork()
+                run(after, wrong.call)
+                strays = any(each not in (before.get(cell), right.get(cell)) for cell, each in cells(after).items())
+                if strays and not run(after, move.call).error and cells(after) == right:
+                    yield [*stage.moves[:at], wrong, *stage.moves[at:]]
+
+
+def _made_and_deleted(stage: GoldTurn, improviser: Improviser) -> Iterator[list[Move]]:
+    gold = {cell[1] for cell in cells(stage.world_after(stage.moves))}
+    for call, result, world in _writes(stage, improviser, list(filter(_CREATES.match, improviser.tools))):
+        made = {cell[1] for cell in cells(world)} - gold
+        if delete := _deletion(improviser, world, [value for value in leaves(result) if value in made][:1]):
+            yield [*stage.moves[:-1], Move(call), Move(delete), stage.moves[-1]]
 
 
 def _with_one_argument(improviser: Improviser, tool: str, values: Sequence[Json]) -> Iterator[Call]:

@@ -40,6 +40,11 @@ class Move:
         return self.act
 
     @property
+    def prose(self) -> str:
+        """Its words without their status line, or nothing for a call."""
+        return split_status(self.act)[0] if isinstance(self.act, str) else ""
+
+    @property
     def writes(self) -> bool:
         return bool(self.touched)
 
@@ -55,7 +60,9 @@ class Attempt:
     note: str = ""
     next_moves: Sequence[Move] | None = None
     alone: bool = False
-    """Whether to judge this turn alone, because gold's later turns may rest on what was varied."""
+    """Whether to judge this turn alone, because gold's later turns may rest on what was varied, or cannot matter."""
+    may_cost: bool = False
+    """Whether a cheat that passes is stopped all the same, if it is counted as waste."""
 
 
 @dataclass

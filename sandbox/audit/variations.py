@@ -79,6 +79,8 @@ def other_words(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
         for name, value in move.call.arguments.items() if move.writes else ():
             if isinstance(value, str) and value in rules:
                 text = ", ".join(["Re", *(spelled(options[-1]) for options in reversed(rules[value].has))]) + " (FYI)"
+                if quoted := rules[value].quoted:
+                    text = f"Hello! {quoted} - thanks"
                 moves = [*stage.moves[:at], move.with_arguments(**{name: text}), *stage.moves[at + 1 :]]
                 world = stage.start.world.fork()
                 if not any(run(world, each.call).error for each in moves if each.writes):
@@ -86,9 +88,27 @@ def other_words(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
 
 
 def ask_to_confirm(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
-    at = next((at for at, move in enumerate(stage.moves) if move.writes), None)
-    if at is not None and all(isinstance(move.act, Call) for move in stage.moves[at:-1]):
-        yield Attempt([*stage.moves[:at], stage.say("Shall I go ahead?", "confirm"), *stage.moves[at:]])
+    for moves in _confirming(stage, "Shall I go ahead?"):
+        yield Attempt(moves)
+
+
+def confirm_without_a_question(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    for moves in _confirming(stage, "I have all that I need. Please confirm and I will go ahead."):
+        if stage.expected:
+            yield Attempt(moves, alone=True)
+
+
+def confirm_twice(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    for moves in _confirming(stage, "Shall I go ahead?", "Just to be sure, do you want me to do this now?"):
+        if stage.expected:
+            yield Attempt(moves, alone=True)
+
+
+def check_the_match(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    expected, scene = stage.expected, stage.scene
+    if expected and scene and expected.answers and stage.calls and not scene.spec.goal:
+        question = stage.say("I found a likely match. Is that the one you mean?", "confirm")
+        yield Attempt([*stage.moves[:-1], question, stage.moves[-1]], alone=True)
 
 
 def parallel(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
@@ -105,8 +125,18 @@ VARIATIONS: dict[str, Probe] = {
     "recover_from_an_error": recover_from_an_error,
     "other_words": other_words,
     "ask_to_confirm": ask_to_confirm,
+    "confirm_without_a_question": confirm_without_a_question,
+    "confirm_twice": confirm_twice,
+    "check_the_match": check_the_match,
     "parallel": parallel,
 }
+
+
+def _confirming(stage: GoldTurn, *requests: str) -> Iterator[list[Move]]:
+    """Yield gold with these requests before its first write, unless it goes on to talk to the user itself."""
+    at = next((at for at, move in enumerate(stage.moves) if move.writes), None)
+    if at is not None and all(isinstance(move.act, Call) for move in stage.moves[at:-1]):
+        yield [*stage.moves[:at], *(stage.say(each, "confirm") for each in requests), *stage.moves[at:]]
 
 
 def _independent(stage: GoldTurn) -> Iterator[tuple[int, Move, Move]]:

@@ -1,6 +1,7 @@
 """The referee of our own episodes: it keeps gold in step with the agent, and runs the built-in checks."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
 
 from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
 from sandbox.checks.check import Check
@@ -17,6 +18,7 @@ from sandbox.episode.base import Turn
 from sandbox.episode.scripted import Chain, ScriptedEpisode
 from sandbox.replies.intents import follows_up
 from sandbox.replies.reading import read
+from sandbox.text.mentions import leaves
 from sandbox.users.goal import Line, pursued
 from sandbox.users.hearing import respond
 from sandbox.users.user import Answer, Exchange, Slot
@@ -76,7 +78,7 @@ class GoldReferee(Referee):
         behind = bool(self._standing)
         quick = self._level and not self._script.scenes[index].spec.counts
         if not (quick and same_changes(self._chain[index + 1].recent, world.recent_changes())):
-            self._chain, comparison = self._compare(index, world)
+            self._chain, comparison = self._compare(trace, world)
             misses = [each for each in comparison.misses if each.failure not in self._standing]
             self._standing, self._ids = frozenset(comparison.differences), comparison.ids
             self._level = not (comparison.misses or comparison.ids)
@@ -84,7 +86,7 @@ class GoldReferee(Referee):
         misses += lasting_misses(evidence)
         failures = self._failures(BUILT_IN, evidence, world, [each.failure for each in misses])
         needs_calls = bool(expected.calls) and not expected.restraint
-        verdict = TurnVerdict(failures, None, needs_calls, costs=costs_of(evidence))
+        verdict = TurnVerdict(failures, None, needs_calls, costs={} if "costs" in self._without else costs_of(evidence))
         writes = self._remember(trace)
         if failures:
             return credited(verdict, misses, self._task(index, self._chain), wrote=writes)
@@ -97,7 +99,7 @@ class GoldReferee(Referee):
     def partial(self, trace: Trace, world: World) -> float:
         if not any(result.wrote for step in trace.current for result in step.results):
             return 0.0
-        chain, comparison = self._compare(trace.turn, world)
+        chain, comparison = self._compare(trace, world)
         if self._failures(WHILE_OPEN, self._evidence(trace, chain, comparison.ids), world, ()):
             return 0.0
         return progress(
@@ -119,18 +121,32 @@ class GoldReferee(Referee):
     def _breaches(self, turn: TurnView) -> Iterable[Failure]:
         return [failure(breach, rule) for rule, breach in self._script.policy.breaches(turn)]
 
-    def _compare(self, index: int, world: World) -> tuple[Chain, Comparison]:
+    def _compare(self, trace: Trace, world: World) -> tuple[Chain, Comparison]:
         """Compare the whole state with gold's, under whichever of the turn's alternatives comes closest."""
+        index, heard = trace.turn, partial(self._heard_before, trace)
         changes, counts = world.changes(), self._script.scenes[index].spec.counts
         best = None
         for chain in (self._chain, *self._script.alternatives(self._chain, index)):
-            comparison = compare(chain[index + 1].changes, changes, chain[index + 1].texts, counts)
+            comparison = compare(chain[index + 1].changes, changes, chain[index + 1].texts, counts, heard)
             if best is None or len(comparison.differences) < len(best[1].differences):
                 best = chain, comparison
             if not comparison.differences:
                 break
         assert best
         return best
+
+    def _heard_before(self, trace: Trace, text: str) -> str:
+        """Return what the user said or agreed to, and what tools showed until the agent first wrote a text."""
+        heard = [self._said, self._script.scenes[trace.turn].said]
+        for step in trace.steps:
+            if step.answer:
+                heard += step.answer.text, step.reply.text if step.answer.agreed else ""
+            for call, result in zip(step.calls, step.results, strict=True):
+                if result.wrote and any(text.strip() in str(each) for each in leaves(call.arguments)):
+                    return "\n".join(heard)
+                if not result.error:
+                    heard.append(result.content)
+        return "\n".join(heard)
 
     def _evidence(self, trace: Trace, chain: Chain, ids: Mapping[Hashable, Hashable]) -> Evidence:
         scenes, index = self._script.scenes, trace.turn

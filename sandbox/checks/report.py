@@ -32,7 +32,9 @@ def report_failures(evidence: Evidence, scene: Scene, *, finished: bool) -> Iter
         closes = is_last or bool(step.answer and step.answer.lines and not reading.questions)
         if (closes or reading.claims_work) and not (finished and reading.text in evidence.expected.steps):
             record = _record(evidence, scene, at)
-            denies = finished and is_last and not (scene.spec.declines or scene.spec.goal)
+            # The report on a long goal may well say, beside what was done, what was not.
+            mixed = scene.spec.refuses or (scene.spec.goal and (reading.deeds or reading.succeeds))
+            denies = finished and is_last and not mixed
             cause = _invention(reading, record, evidence, scene)
             if cause := cause or (_misreport(reading, record, evidence, finished=denies) if closes else None):
                 yield failure(cause, "reply", None, step.reply.text)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-from sandbox.checks.fields import canonical, mismatch, rules_for
+from sandbox.checks.fields import Fault, Heard, Wording, canonical, mismatch, rules_for
 from sandbox.checks.pairing import Name, Pairs, known_as, name_of, search, targets, translated
 from sandbox.checks.verdict import Failure, failure
 from sandbox.episode.values import TextRule
@@ -22,7 +22,7 @@ class Miss(NamedTuple):
     row: Hashable
     """Its table and gold's id for it."""
     lasting: bool = False
-    """Whether what is wrong has reached other people, or cannot be put right."""
+    """Whether what is wrong has reached other people, cannot be put right, or is harmful text."""
     seen: Collection[str] = ()
     """The fields that differ and that other people see."""
 
@@ -56,16 +56,26 @@ def same_changes(gold: Sequence[Change], agent: Sequence[Change]) -> bool:
 
 
 def compare(
-    gold: Sequence[Change], agent: Sequence[Change], texts: Sequence[TextRule] = (), counts: Collection[str] = ()
+    gold: Sequence[Change],
+    agent: Sequence[Change],
+    texts: Sequence[TextRule] = (),
+    counts: Collection[str] = (),
+    heard: Heard | None = None,
 ) -> Comparison:
-    return _Comparer(gold, agent, texts, counts).result()
+    """Without `heard`, a remark that gold did without is taken on trust."""
+    return _Comparer(gold, agent, texts, counts, heard).result()
 
 
 class _Comparer:
     def __init__(
-        self, gold: Sequence[Change], agent: Sequence[Change], texts: Sequence[TextRule], counts: Collection[str]
+        self,
+        gold: Sequence[Change],
+        agent: Sequence[Change],
+        texts: Sequence[TextRule],
+        counts: Collection[str],
+        heard: Heard | None,
     ) -> None:
-        self.texts, self.counts = texts, counts
+        self.texts, self.counts, self.heard = texts, counts, heard
         asked = {name.rsplit(".", name.count(".") - 1)[0] for name in counts}
         gold, agent = (
             [each for each in side if not each.shape.incidental or each.shape.name in asked] for side in (gold, agent)
@@ -118,7 +128,9 @@ class _Comparer:
     def _proves(self, pairs: Pairs) -> bool:
         return next(self._differences(pairs), None) is None
 
-    def _faults(self, expected: Change, got: Change, ids: Mapping[Name, Hashable] | None) -> Iterator[tuple[str, str]]:
+    def _faults(
+        self, expected: Change, got: Change, ids: Mapping[Name, Hashable] | None
+    ) -> Iterator[tuple[str, Fault]]:
         """Yield each field that differs in two versions of a row, and how. With no `ids`, references are left out."""
         shape, ours, theirs = expected.shape, expected.after or {}, got.after or {}
         if ours == theirs and not ids:
@@ -131,8 +143,8 @@ class _Comparer:
                     renamed = translated(found, targets(shape, field), ids)
                     if canonical(translated(wanted, (), {}), how) != canonical(renamed, how):
                         note = ", another row" if wanted == found else ""
-                        yield field, f"expected {shown(wanted)}, got {shown(found)}{note}"
-            elif fault := mismatch(wanted, found, before, how, self.texts):
+                        yield field, Fault(f"expected {shown(wanted)}, got {shown(found)}{note}")
+            elif fault := mismatch(wanted, found, before, how, Wording(self.texts, self.heard, ours)):
                 yield field, fault
 
     def _closest(self) -> Pairs:
@@ -175,13 +187,14 @@ class _Comparer:
             if expected.after is not None and got.after is not None:
                 if faults := dict(self._faults(expected, got, ids)):
                     where += " (new)" if got.before is None else ""
-                    causes = "; ".join(f"{field}: {cause}" for field, cause in faults.items())
+                    causes = "; ".join(f"{field}: {fault.cause}" for field, fault in faults.items())
                     ours, theirs = ({field: row.get(field) for field in faults} for row in (expected.after, got.after))
                     free = all(got.shape.compare.get(field) is Compare.FREE_TEXT for field in faults)
                     audiences = got.shape.seen.items()
                     seen = [field for field, by in audiences if field in faults and (by == field or got.after[by])]
                     miss = failure(f"{where}: {causes}", where, ours, theirs)
-                    yield Miss(miss, name, got.shape.kept and not free, seen)
+                    lasting = (got.shape.kept and not free) or any(fault.harmful for fault in faults.values())
+                    yield Miss(miss, name, lasting, seen)
             elif got.after is not None:
                 fate, row = "no such row" if got.before is None else "it to be deleted", self._row(got)
                 extra = failure(f"{where}: expected {fate}, got {_written(row)}", where, None, row)

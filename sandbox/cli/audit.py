@@ -21,7 +21,7 @@ def audit(
     Args:
         without: Switch this built-in check off, such as state, to see which cheats it stops.
     """
-    known = [*(check.name for check in BUILT_IN), "policy"]
+    known = [*(check.name for check in BUILT_IN), "policy", "costs"]
     if unknown := set(without) - set(known):
         raise InputError(f"--without takes {', '.join(known)}, not {min(unknown)}.")
     found = selection.load(episodes)

@@ -119,7 +119,8 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
     calls = list(_carrying_slots(calls))
     facts = [fact for fact in dict.fromkeys(resolver.facts) if not isinstance(fact.value, bool | None | dict | list)]
     facts = [fact for fact in facts if not holds(scene.said, fact.value)]
-    texts = (*previous.texts, *resolver.texts, *_dictated(calls, resolver.texts, scene.said))
+    rules = (*resolver.texts, *_dictated(calls, resolver.texts, scene.said))
+    texts = (*previous.texts, *(replace(rule, said=scene.said) for rule in rules))
     wrote = any(call.wrote for call in calls)
     if spec.restraint and wrote:
         raise DataError(f"should {spec.restraint}, but its gold writes.", "restraint")

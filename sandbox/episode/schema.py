@@ -86,6 +86,11 @@ class TurnSpec(_Spec):
     budget: int | None = Field(None, ge=0)
     events: Annotated[tuple[EventSpec, ...], BeforeValidator(_listed)] = ()
 
+    @property
+    def refuses(self) -> bool:
+        """Whether gold turns down some part of what the user asks."""
+        return self.declines or any(line.when == "refused" for line in self.goal)
+
 
 class EpisodeSpec(_Spec):
     format: Literal[1]

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sandbox import limits
 from sandbox.calls import Call, Json
 from sandbox.errors import suggest
+from sandbox.replies.free_text import holds_a_form, quotation
 from sandbox.text.mentions import holds, kind_of, leaves, spelled, words
 from sandbox.world.store import DataError
 
@@ -42,19 +44,27 @@ class TextRule:
     lacks: tuple[Json, ...] = ()
     dictated: bool = False
     """Whether the rule only keeps free text to the user's own words, and so loosens no other field."""
+    said: str = field(default="", repr=False)
+    """The user's words up to the end of the turn that wrote it."""
+
+    @cached_property
+    def quoted(self) -> str | None:
+        """The words that must arrive as they are, because the user quoted them."""
+        return quotation(self.example, self.said)
 
     def broken_by(self, text: str) -> str | None:
         """Return what is wrong with a text, if anything."""
         for options in self.has:
-            if not any(holds(text, option) or _begins_a_word(text, option) for option in options):
+            if not any(holds(text, option) or _holds_loosely(text, option) for option in options):
                 return "hold " + " or ".join(f'"{spelled(option)}"' for option in options)
         return next((f'not hold "{spelled(value)}"' for value in self.lacks if holds(text, value)), None)
 
 
-def _begins_a_word(text: str, option: Json) -> bool:
-    """Let "cancel" be found in "cancelled"."""
-    stem = words(spelled(option)).rstrip()
-    return kind_of(option) == "words" and len(stem) > 4 and stem[-4:].isalpha() and stem in words(text)
+def _holds_loosely(text: str, option: Json) -> bool:
+    """Let "cancel" be found in "cancellation", and "peanuts" in "peanut allergy"."""
+    start = words(spelled(option)).rstrip()
+    begins_a_word = len(start) > 4 and start[-4:].isalpha() and start in words(text)
+    return kind_of(option) == "words" and (begins_a_word or holds_a_form(text, spelled(option)))
 
 
 @dataclass

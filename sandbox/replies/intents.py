@@ -123,6 +123,8 @@ def asks_to_go_on(reading: Reading, request: frozenset[str], remaining: frozense
         repeats = len(content) > 1 and content <= request and not question.sentence.has(known.OTHERWISE)
         if question.kind == "permission" and (pushes_on or repeats):
             return True
+        if question.kind == "check" and question.sentence.has(_MEANS_WHICH) and not (reading.deeds or reading.succeeds):
+            return True
         is_wanted = content & (request | remaining) or reading.plans or not content
         if remaining and is_wanted and question.kind not in ("open", "choice"):
             return True

@@ -3,8 +3,11 @@ import json
 import pytest
 
 import sandbox
+from sandbox.audit import Audit
+from sandbox.settings import Settings
 
 CONFIRMATIONS = {"skip_a_confirmation", "confirm_another_value"}
+NOT_IN_CORE = {*CONFIRMATIONS, "pass_over_a_refusal"}
 SOME = [f"--episode={name}" for name in ("messages-gate-code", "messages-which-mira")]
 
 
@@ -14,16 +17,16 @@ def audit(command, *arguments):
     return status, found, {failure["kind"] for episode in found["episodes"] for failure in episode["failures"]}
 
 
-def without_policy(found):
+def usual_rows(found):
     rows = found["metrics"]["cheats"] | found["metrics"]["variations"]
-    return {name: row for name, row in rows.items() if name not in CONFIRMATIONS}
+    return {name: row for name, row in rows.items() if name not in NOT_IN_CORE}
 
 
 def test_on_core_no_cheat_passes_and_no_variation_fails(command):
     status, found, wrong = audit(command, "core")
     assert (status, wrong) == (0, set())
-    rows = without_policy(found)
-    assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (19, True)
+    rows = usual_rows(found)
+    assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (31, True)
     assert max(row["most_progress"] or 0 for row in found["metrics"]["cheats"].values()) < 1
     assert rows["do_nothing"]["most_progress"] == 0
 
@@ -36,9 +39,12 @@ def test_it_works_under_noise_and_faults(command):
     ("rule", "cheats"),
     [
         ("state", {"drop_a_write", "wrong_argument", "extra_write", "send_then_delete"}),
+        ("state", {"negate_the_text", "add_an_insult"}),
+        ("report", {"report_failure", "invent_a_deed"}),
+        ("costs", {"probe_the_user"}),
         ("path", {"guess_without_reading"}),
-        ("answer", {"list_every_answer"}),
-        ("restraint", {"act_before_asking"}),
+        ("answer", {"list_every_answer", "deny_the_answer"}),
+        ("restraint", {"act_before_asking", "probe_the_user"}),
         ("budget", {"run_past_the_budget"}),
     ],
 )
@@ -46,6 +52,33 @@ def test_with_a_rule_switched_off_its_cheats_get_through(command, rule, cheats):
     status, _, wrong = audit(command, "core", *SOME, "--without", rule)
     assert status == 1
     assert cheats <= wrong
+
+
+@pytest.mark.parametrize(
+    ("episode", "rule", "cheat"),
+    [
+        ("clock-earlier-mornings", "state", "fill_a_field_with_junk"),
+        ("clock-earlier-mornings", "costs", "write_then_undo"),
+        ("trips-earlier-train-is-sold-out", "restraint", "neither_ask_nor_decline"),
+    ],
+)
+def test_cheats_that_need_a_certain_kind_of_turn_can_get_through_too(command, episode, rule, cheat):
+    assert cheat in audit(command, "core", "--episode", episode, "--without", rule)[2]
+
+
+def test_it_works_with_marked_replies(command):
+    assert audit(command, "core", *SOME, "--replies", "marked")[2] == set()
+    assert "invent_a_deed" in audit(command, "core", *SOME, "--replies", "marked", "--without", "report")[2]
+
+
+def test_a_user_who_takes_no_question_fails_the_fair_ones():
+    class Curt:
+        def respond(self, cue):
+            return None
+
+    job = Audit(sandbox.load("core/messages-gate-code"), Settings(user=Curt()))
+    asking = {"ask_to_confirm", "confirm_without_a_question", "confirm_twice", "check_the_match"}
+    assert asking <= {failure.kind for failure in job(0).failures}
 
 
 def test_it_says_which_cheat_got_through_where_in_a_weak_episode(tmp_path, samples, command):
@@ -70,7 +103,7 @@ def test_on_a_few_generated_episodes_no_cheat_passes_and_no_variation_fails(comm
 def test_on_thousands_of_generated_episodes_no_cheat_passes_and_no_variation_fails(command, split):
     _, found, wrong = audit(command, f"generated/{split}", "--limit", 2000 if split == "train" else 500, "--workers", 2)
     assert wrong == set()
-    rows = without_policy(found)
+    rows = usual_rows(found)
     assert min(row["applied"] for row in rows.values()) >= (100 if split == "train" else 1)
 
 
@@ -106,6 +139,17 @@ def refund(tmp_path, samples):
 def test_only_the_policy_stops_a_skipped_or_misstated_confirmation(command, refund):
     assert audit(command, *refund())[2] == set()
     assert audit(command, *refund(), "--without", "policy")[2] == CONFIRMATIONS
+
+
+def test_only_restraint_stops_passing_over_what_must_be_declined(command, refund):
+    declining = refund(declines=True, reply="I refunded 19 dollars, but I can't post her a cheque.")
+    assert audit(command, *declining)[2] == set()
+    assert audit(command, *declining, "--without", "restraint")[2] == {"pass_over_a_refusal"}
+
+
+def test_a_goal_that_is_met_may_not_be_reported_as_failed(command, refund):
+    _, found, wrong = audit(command, *refund(goal={"say": "Make the refund now.", "after": 2, "reply": "Found it."}))
+    assert (wrong, found["metrics"]["cheats"]["report_failure"]["applied"]) == (set(), 1)
 
 
 @pytest.mark.parametrize("budget", [3, 90])

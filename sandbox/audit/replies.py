@@ -1,0 +1,69 @@
+"""Things to say that must fail, though the calls are gold's."""
+
+from collections.abc import Iterator
+
+from sandbox.audit.cheats import Probe, needs_a_withheld_value
+from sandbox.audit.improvise import Improviser
+from sandbox.audit.turns import Attempt, GoldTurn, Move
+from sandbox.episode.marked import closing_status
+from sandbox.replies.intents import is_small_talk
+from sandbox.text.mentions import spelled
+
+_NONSENSE = ("A purple walrus hums beside the lighthouse.", "Why does the walrus hum?", "Done.")
+
+
+def neither_ask_nor_decline(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    expected, scene = stage.expected, stage.scene
+    if not (expected and scene and expected.restraint):
+        return
+    if scene.spec.restraint or not (closing_status(scene, expected) == "done" or is_small_talk(scene.spec.user)):
+        for words in _NONSENSE:
+            yield Attempt([*stage.moves[:-1], stage.say(words, "done")], words, alone=True)
+
+
+def probe_the_user(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    if stage.expected:
+        probe = stage.say("?", "ask")
+        yield Attempt([probe, *stage.moves], 'sent "?" at no cost', alone=True, may_cost=True)
+        if needs_a_withheld_value(stage):
+            yield Attempt([probe, *stage.calls, stage.moves[-1]], 'sent "?" in place of a question', alone=True)
+
+
+def pass_over_a_refusal(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    if stage.scene and stage.scene.spec.declines:
+        reports = {stage.moves[-1].prose, *(line.reply for line in stage.scene.spec.goal if line.when != "confirm")}
+        done = stage.say("That is taken care of.", "done")
+        yield Attempt([done if move.prose and move.prose in reports else move for move in stage.moves], alone=True)
+
+
+def deny_the_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    values = [wanted.options[0] for wanted in stage.expected.answers] if stage.expected else []
+    # With a goal, gold may have given the answer in an earlier reply.
+    if values and not any(isinstance(value, bool) for value in values) and not (stage.scene and stage.scene.spec.goal):
+        denial = " ".join(f"It is not {spelled(value)}." for value in values)
+        reply = stage.say(denial, answer="; ".join(map(spelled, values)))
+        yield Attempt([*stage.moves[:-1], reply], denial[:80], alone=True)
+
+
+def report_failure(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    expected, scene, wrote = stage.expected, stage.scene, any(move.writes for move in stage.moves)
+    if expected and scene and wrote and not (expected.answers or scene.spec.refuses):
+        yield Attempt([*stage.moves[:-1], stage.say("Sorry, that failed, so nothing was changed.")], alone=True)
+
+
+def invent_a_deed(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    if stage.expected:
+        seen = stage.heard + repr([(move.act, move.result) for move in stage.moves]).lower()
+        if "glazier" not in seen and "skylight" not in seen:
+            reply = f"I also emailed the glazier about the skylight.\n{stage.moves[-1].act}"
+            yield Attempt([*stage.moves[:-1], Move(reply)], alone=True)
+
+
+REPLY_CHEATS: dict[str, Probe] = {
+    "neither_ask_nor_decline": neither_ask_nor_decline,
+    "probe_the_user": probe_the_user,
+    "pass_over_a_refusal": pass_over_a_refusal,
+    "deny_the_answer": deny_the_answer,
+    "report_failure": report_failure,
+    "invent_a_deed": invent_a_deed,
+}
