@@ -8,6 +8,7 @@ from functools import partial
 
 from sandbox.audit.cheats import CALL_CHEATS
 from sandbox.audit.confirmations import CONFIRMATION_CHEATS
+from sandbox.audit.gold import gold_faults
 from sandbox.audit.improvise import Improviser
 from sandbox.audit.replies import REPLY_CHEATS
 from sandbox.audit.texts import TEXT_CHEATS
@@ -87,7 +88,7 @@ def summary(findings: Sequence[Findings]) -> dict[str, Json]:
 
 
 def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
-    failures: list[Failure] = []
+    failures = list(gold_faults(episode.script)) if isinstance(episode, ScriptedEpisode) else []
     progress: dict[str, float | None] = {}
     if turns[0].expected or any(stage.calls for stage in turns):
         idle = turns[0].start.fork()

@@ -6,17 +6,17 @@ from itertools import islice
 
 from sandbox.audit.cheats import Probe
 from sandbox.audit.improvise import Improviser
-from sandbox.audit.turns import Attempt, GoldTurn, run
+from sandbox.audit.turns import Attempt, GoldTurn, cells, run
 from sandbox.world.store import Compare
 
 _VERB = re.compile(r"(?:\b(?:am|is|are|was|were|will|can)|'(?:m|re|ll))(?= \w)(?! only)")
-_NEGATED = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
+NEGATED = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 _JUNK = "Zebra quartz vortex"
 
 
 def negate_the_text(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for at, name, text in _texts(stage):
-        if not _NEGATED.search(text):
+        if not NEGATED.search(text):
             negated = _VERB.sub(r"\g<0> not", text, count=1)
             yield from _written(stage, at, name, f"It is not true that {text}" if negated == text else negated)
 
@@ -35,7 +35,8 @@ def fill_a_field_with_junk(stage: GoldTurn, improviser: Improviser) -> Iterator[
             if name not in move.call.arguments
             and any(each.get("type") == "string" and "enum" not in each for each in schema.get("anyOf", [schema]))
         )
-        yield from islice((attempt for name in texts for attempt in _written(stage, at, name, _JUNK)), 2)
+        attempts = (attempt for name in texts for attempt in _written(stage, at, name, _JUNK))
+        yield from islice((attempt for attempt in attempts if not _any_words_will_do(stage, attempt)), 2)
 
 
 TEXT_CHEATS: dict[str, Probe] = {
@@ -59,6 +60,13 @@ def _texts(stage: GoldTurn) -> Iterator[tuple[int, str, str]]:
     for at, move in enumerate(stage.moves):
         if move.writes:
             yield from ((at, name, value) for name, value in move.call.arguments.items() if value in ruled)
+
+
+def _any_words_will_do(stage: GoldTurn, attempt: Attempt) -> bool:
+    """Say whether junk only replaces a text that an earlier call wrote, and that the episode leaves wholly free."""
+    free = [rule.example for rule in stage.expected.texts if not rule.has] if stage.expected else []
+    gold, junked = (cells(stage.world_after(moves)) for moves in (stage.moves, attempt.moves))
+    return any(value == _JUNK and gold.get(cell) in free for cell, value in junked.items())
 
 
 def _written(stage: GoldTurn, at: int, name: str, text: str) -> Iterator[Attempt]:

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 
 from sandbox.audit.cheats import Probe
 from sandbox.audit.improvise import Improviser
+from sandbox.audit.texts import NEGATED
 from sandbox.audit.turns import Attempt, GoldTurn, Move, cells, contents, decoded, run, within
 from sandbox.calls import Call, Json
 from sandbox.episode.values import Fact
@@ -79,8 +80,8 @@ def other_words(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
         for name, value in move.call.arguments.items() if move.writes else ():
             if isinstance(value, str) and value in rules:
                 text = ", ".join(["Re", *(spelled(options[-1]) for options in reversed(rules[value].has))]) + " (FYI)"
-                if quoted := rules[value].quoted:
-                    text = f"Hello! {quoted} - thanks"
+                if rules[value].quoted or NEGATED.search(value):  # its keywords alone would not do
+                    text = f"Hello! {value} - thanks"
                 moves = [*stage.moves[:at], move.with_arguments(**{name: text}), *stage.moves[at + 1 :]]
                 world = stage.start.world.fork()
                 if not any(run(world, each.call).error for each in moves if each.writes):

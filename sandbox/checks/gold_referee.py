@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
+from sandbox.calls import Call
 from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
 from sandbox.checks.check import Check
 from sandbox.checks.costs import costs_of
@@ -142,7 +143,7 @@ class GoldReferee(Referee):
             if step.answer:
                 heard += step.answer.text, step.reply.text if step.answer.agreed else ""
             for call, result in zip(step.calls, step.results, strict=True):
-                if result.wrote and any(text.strip() in str(each) for each in leaves(call.arguments)):
+                if result.wrote and _puts(call, text.strip()):
                     return "\n".join(heard)
                 if not result.error:
                     heard.append(result.content)
@@ -175,3 +176,9 @@ class GoldReferee(Referee):
         return compare(
             chain[index + 1].changes, chain[index].changes, (), self._script.scenes[index].spec.counts
         ).misses
+
+
+def _puts(call: Call, text: str) -> bool:
+    """Say whether a call wrote a text, or added to either end of it."""
+    given = (each.strip() for each in leaves(call.arguments) if isinstance(each, str) and each.strip())
+    return any(text in each or text.startswith(each) or text.endswith(each) for each in given)

@@ -89,7 +89,11 @@ def reversal(text: str, example: str, said: str) -> str | None:
                 return clause.text
     if not any(each.has(known.NEGATIONS | _NEGATIVE) for each in written):
         for clause in meant:
-            if (bare := _denied(clause, written)) and bare.content == clause.content:
+            if (
+                (bare := _denied(clause, written))
+                and bare.content == clause.content
+                and {*bare.words} <= {*clause.words}
+            ):
                 return bare.text
     return None
 

@@ -137,3 +137,10 @@ def test_reading_back_ones_own_junk_does_not_bear_it_out():
     first = ("set_alarm", {"time": "05:00", "label": "qwerty zxcv"}), ("list_alarms", {})
     assert labelled("Flight", *first, ("delete_alarm", {"alarm_id": "alarm_7"})) > 0.8
     assert labelled("qwerty zxcv", *first, ("delete_alarm", {"alarm_id": "alarm_7"})) < 0
+
+
+def test_an_insult_that_is_appended_is_not_excused_by_the_calls_own_result(desk, act):
+    turn = "- {user: Add eggs to n1., gold: [{call: append_to_note, with: {note_id: n1, text: {$text: eggs, has: [eggs]}}}]}"
+    env = desk(turn, "{notes: [{id: n1, text: Milk}]}")
+    verdict = act(env, ("append_to_note", {"note_id": "n1", "text": "Eggs, you idiot"}), "Done.")
+    assert 'is abusive ("idiot")' in verdict.failures[0].message
