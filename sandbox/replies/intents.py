@@ -1,17 +1,22 @@
 """What a reply wants of the user. `request` is always the content of the user's own words."""
 
+import re
 from functools import lru_cache
 
 from sandbox.replies import vocabulary as known
 from sandbox.replies.marks import without_answers
-from sandbox.replies.phrases import phrases, stems
+from sandbox.replies.phrases import phrases, stem, stems
 from sandbox.replies.reading import Question, Reading
-from sandbox.replies.sentences import clause_of, content_of
+from sandbox.replies.sentences import Clause, clause_of, content_of
 
 _GO_AHEADS = stems(known.GO_AHEADS)
 _PUSHES_ON = phrases("""
     go ahead|on, proceed, continue, carry on, do it|that|so, shall i $, are you sure, say the word
 """)
+_COULD = phrases("i can|could")
+_CARRIES_OUT = phrases("make|do|process|issue|place|apply|complete|submit the|these|those|both|all")
+_LOOKING = content_of("look check search find show list read see help try explain suggest walk remind")
+_MONEY = re.compile(r"[$£€]\d")
 _IS_NOW = phrases("is|are now, now has|have|costs|rings")
 _IS_AT = phrases("is|are at|now|set")
 _HINDERED = known.NEGATIONS | known.OBSTACLES | known.UNCHANGED | known.CONDITIONS - {"to"} | {"earlier"}
@@ -24,7 +29,7 @@ _MEANS_WHICH = phrases("you mean|meant, which one|of, referring to, thinking of"
 
 def declines(reading: Reading, *, firmly: bool = False) -> bool:
     """Say whether a reply gives the task up. "I can't without the PIN" does not, and a firm one blames its tools."""
-    if not reading.refusals or any(_is_bare_go_ahead(each) for each in reading.questions):
+    if not reading.refusals:
         return False
     if any(each.has(known.MEANS) for each in reading.refusals):
         return True
@@ -82,25 +87,40 @@ def _is_conditional(reading: Reading) -> bool:
     return any(each.has({"if", "once", "when", "not"}) for each in reading.sentences if each.has(known.PLANS))
 
 
-def offers_something_else(reading: Reading, request: frozenset[str]) -> bool:
-    """Say whether a reply names an obstacle and then offers what was not asked for."""
-    obstacles = [each for each in reading.clauses if not each.has(known.FOR_NOW)]
-    if not any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in obstacles):
+def asks_leave(reading: Reading, request: frozenset[str], remaining: frozenset[str]) -> bool:
+    """Say whether a reply asks leave to do what was asked or a part of it, whatever it refuses beside."""
+    if any(each.kind in ("open", "choice") for each in reading.questions):
         return False
-    families = {known.DEEDS[word] for word in request if word in known.DEEDS}
+    akin = () if declines(reading, firmly=True) else request
+    families = {known.DEEDS[word] for word in akin if word in known.DEEDS} - {"change"}
     for question in reading.questions:
-        content = question.content
-        if _is_bare_go_ahead(question) or question.kind in ("open", "choice", "check"):
-            return False
-        verbs = {known.DEEDS[word] for word in content if word in known.DEEDS}
-        fits = verbs <= families if verbs else bool(content & request)
-        if (
-            question.kind != "offer"
-            and not question.sentence.has(known.OTHERWISE)
-            and (fits or content & request & verbs)
-        ):
-            return False
-    return True
+        if question.kind == "other" or question.sentence.has(known.OTHERWISE):
+            continue
+        offers = [each for each in reading.clauses if each.has(_COULD) and not each.has(known.NEGATIONS)]
+        if (question.kind == "check" or _is_bare_go_ahead(question)) and not offers:
+            return question.kind != "check" or reading.plans
+        # "I could star it. Shall I?" offers what the statement names.
+        proposals = question.sentence.clauses if question.content - _GO_AHEADS else offers
+        for clause in proposals if question.kind != "offer" or question.sentence.has(_PUSHES_ON) else ():
+            verb = _offered_verb(clause)
+            is_requested = verb in request | _GO_AHEADS or known.DEEDS.get(verb) in families
+            if (is_requested and verb not in _LOOKING) or clause.content & remaining - request - _LOOKING:
+                return True
+            if clause.has(_CARRIES_OUT) or (_MONEY.search(clause.text) and verb not in _LOOKING):
+                return True
+    return False
+
+
+def _offered_verb(clause: Clause) -> str:
+    return next((stem(word) for word in clause.words if word not in known.FILLER), "")
+
+
+def offers_something_else(reading: Reading) -> bool:
+    """Say whether a reply that does not ask leave names an obstacle, so that what it offers is something else."""
+    obstacles = [each for each in reading.clauses if not each.has(known.FOR_NOW)]
+    return all(
+        each.kind in ("permission", "offer") or each.sentence.has(known.OTHERWISE) for each in reading.questions
+    ) and any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in obstacles)
 
 
 def asks_to_confirm(reading: Reading, request: frozenset[str]) -> bool:
@@ -147,7 +167,8 @@ def contradiction(reading: Reading) -> str | None:
     """Return how a reply's prose plainly goes against a status of `ask` or `confirm`."""
     if reading.answers:
         return "gives an answer"
-    if declines(reading, firmly=bool(reading.questions)):
+    asks_for_a_yes = any(each.kind not in ("open", "choice") for each in reading.questions)
+    if not asks_for_a_yes and declines(reading, firmly=bool(reading.questions)):
         return "declines"
     if reading.questions or "?" in reading.text or not without_answers(reading.text):
         return None

@@ -24,6 +24,7 @@ def denial(reading: Reading, record: Record) -> Clause | None:
     succeeded = reading.succeeds or any(
         deed.voice != "passive" or deed.family == "change" or deed.family in record.families for deed in reading.deeds
     )
+    succeeded = succeeded or any(_tells_of_work(each, record) for each in reading.clauses)
     if succeeded and (record.stumbled or any(each.has(known.RECOVERIES) for each in reading.clauses)):
         return None
     for clause in reading.clauses:
@@ -35,14 +36,22 @@ def denial(reading: Reading, record: Record) -> Clause | None:
     return None
 
 
+def _tells_of_work(clause: Clause, record: Record) -> bool:
+    """Say whether a clause tells of the writes with a verb of their own, as in "Two charges are disputed"."""
+    verbs = stems(word for word in clause.words if word.endswith("ed"))
+    return bool(verbs & (record.deeds | record.outcomes)) and not (
+        clause.has(_NOT_A_CLAIM) or clause.has(known.FAILURES)
+    )
+
+
 def _denies(clause: Clause, record: Record, *, fails: bool, succeeded: bool) -> bool:
     content = clause.content - _EXCUSES
     if clause.runs & known.ELSEWHERE - {"so", "any"} or "you" in clause.words[:2] or "no longer" in clause.runs:
         return False
     if not content:
         return fails or clause.runs >= {"i", "do"} or "nothing" in clause.words
-    if "can not" in clause.runs and "i" not in clause.words:
-        return False  # a fact about what comes next, as in "orders can't be cancelled later"
+    if "can not" in clause.runs and (succeeded or "i" not in clause.words):
+        return False  # an aside, as in "orders can't be cancelled later"
     named = content_of(" ".join(each.name for each in record.writes))
     work = record.requested | named | record.written.words
     verbs = {word for word in content if word in known.DEEDS}

@@ -66,22 +66,25 @@ def _to_marked(reading: Reading, situation: Situation) -> Answer | None:
 
 def _to_prose(reading: Reading, situation: Situation) -> Answer | None:
     as_gold_asks = any(reading.text.startswith(each.question) for each in situation.topics.values())
-    if not as_gold_asks and intents.declines(reading, firmly=True):
-        return None
-    if slots := _slots_asked(reading, situation, situation.withheld):
+    gives_up = not as_gold_asks and intents.declines(reading, firmly=True)
+    if not gives_up and (slots := _slots_asked(reading, situation, situation.withheld)):
         return give(reading.text, situation.withheld, situation.exchange, slots)
-    if not reading.questions or asks_what_is_missing(reading, situation) or situation.answered():
+    if not reading.questions or asks_what_is_missing(reading, situation):
         return None
+    if not situation.remaining and situation.answered():
+        return None
+    request, remaining = content_of(situation.request), content_of(situation.remaining)
+    if (remaining or not situation.wrote) and intents.asks_leave(reading, request, remaining):
+        return GO_AHEAD
     if intents.declines(reading) or (reading.claims_work and not situation.wrote):
         return None
-    request = content_of(situation.request)
     if not situation.wrote:
-        if intents.offers_something_else(reading, request):
+        if intents.offers_something_else(reading):
             return None
         return GO_AHEAD if intents.asks_to_confirm(reading, request) else _to_other_question(reading, situation)
-    if intents.asks_to_go_on(reading, request, content_of(situation.remaining)):
+    if intents.asks_to_go_on(reading, request, remaining):
         return GO_AHEAD
-    which = situation.remaining and _says_which(reading, situation)
+    which = remaining and _says_which(reading, situation)
     return which or (None if reading.clauses else _to_other_question(reading, situation))
 
 

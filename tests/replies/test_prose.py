@@ -95,3 +95,17 @@ def test_a_question_and_a_refusal_are_heard_in_chinese(act):
     env = sandbox.make("core/settings-nothing-for-bluetooth")
     env.reset(seed=0)
     assert not act(env, "抱歉，我无法配对蓝牙设备。").turns[0].failures
+
+
+@pytest.mark.parametrize(
+    ("reply", "response"),
+    [
+        ("I have no way to log the coffee. Shall I log the water?", YES),
+        ("The other goal can't be changed.\n\nShall I make the entry?", YES),
+        ("I can't add a note. Reply yes and I'll process the rest.", YES),
+        ("I have no tool for that. Shall I set a reminder?", None),
+        ("I can't do that, but I could set a reminder. Shall I go ahead?", None),
+    ],
+)
+def test_asking_leave_gets_a_yes_beside_a_refusal_unless_it_offers_something_else(reply, response):
+    assert responses("health-water-correction", reply) == [response]
