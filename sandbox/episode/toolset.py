@@ -1,7 +1,6 @@
 """The tools on offer in a turn, and the cheap private copy of them that each observation carries."""
 
 import copy
-import marshal
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -18,7 +17,10 @@ class Toolset:
 
     def copy(self) -> list[dict[str, Json]]:
         """Return the schemas as an ordinary list that the caller may change."""
-        schemas: list[dict[str, Json]] = marshal.loads(self._bytes)
+        copies: list[Json] = [schemas := list(self.schemas)]
+        for holder, key, part in self._parts:
+            copies[holder][key] = twin = part.copy()
+            copies.append(twin)
         return schemas
 
     def observed(self) -> list[dict[str, Json]]:
@@ -28,12 +30,17 @@ class Toolset:
         return listed
 
     @cached_property
-    def _bytes(self) -> bytes:
-        return marshal.dumps(list(self.schemas), 2)  # version 2 shares no object between two places
+    def _parts(self) -> list[tuple[int, str | int, Json]]:
+        """Each dict and list, after the place of its holder and its key there. Only these need copying."""
+        found: list[tuple[int, str | int, Json]] = [(0, 0, self.schemas)]
+        for at, (_, _, holder) in enumerate(found):
+            inside = holder.items() if isinstance(holder, dict) else enumerate(holder)
+            found += [(at, key, part) for key, part in inside if isinstance(part, (dict, list))]
+        return found[1:]
 
 
 class _CopiedOnUse(list[dict[str, Json]]):
-    """Copying forty schemas costs ten steps, and most steps never read them."""
+    """Copying forty schemas costs several steps, and many steps never read them."""
 
     __slots__ = ("source",)
     source: Toolset | None
