@@ -29,7 +29,7 @@ class Catalog:
 
     def __init__(self, plugins: Sequence[AppSource] = (), named: Iterable[str] = ()) -> None:
         self.given = resolve_apps(plugins)
-        own = [module for plugin in plugins if (module := _module_of(plugin))]
+        self.modules = own = tuple(module for plugin in plugins if (module := _module_of(plugin)))
         namesakes = {app.name for app in self.given if _only_shares_a_name(app)}
         fakes = [each for each in _found(FakeData, _installed()) if each.app not in namesakes]
         self.fakes = {each.app: each for each in (*fakes, *_found(FakeData, own))}

@@ -1,9 +1,10 @@
 """`generated/train` and `generated/test`: endless suites, in which an episode's id is all it takes to make it."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import localcontext
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,21 @@ from sandbox.generate.filters import DIFFICULTIES, Filters, read_options, requir
 from sandbox.generate.patterns import PATTERNS
 from sandbox.hosting.plugins import AppSource
 from sandbox.world.values import ARITHMETIC
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    """One episode of a stream. Its id and the plugins decide it, whichever stream is asked."""
+
+    id: str
+    plugins: Hashable
+    make: Callable[[], ScriptedEpisode] = field(compare=False)
+
+
+@lru_cache(maxsize=64)
+def _recently_made(wanted: _Wanted) -> ScriptedEpisode:
+    """A trainer plays each episode several times, often in an env each."""
+    return wanted.make()
 
 
 class Stream(Endless):
@@ -49,14 +65,13 @@ class Stream(Endless):
         return self.filters.difficulty == "expert"
 
     def make(self, index: int) -> ScriptedEpisode:
-        return self.composed(index)[0]
+        plugins = self.catalog.given, self.catalog.modules
+        return _recently_made(_Wanted(self._name(index), plugins, lambda: self.composed(index)[0]))
 
     def composed(self, index: int) -> tuple[ScriptedEpisode, list[Rejection]]:
         """Return an episode, and the tries that were thrown away on the way to it."""
-        filters = "".join(f",{key}={value}" for key, value in self.filters.given.items())
-        name = f"{self.split}-{self.seed}-{index}{filters}"
-        parts = name, f"generated/{self.split}", self.templates, self.catalog, self.filters
-        first = f"{self.split}-{self.seed}-{index - index % 2}{filters}"
+        parts = self._name(index), f"generated/{self.split}", self.templates, self.catalog, self.filters
+        first = self._name(index - index % 2)
         composer = (
             ExpertComposer(*parts, experts=self.templates, first=first, pair=index // 2)
             if self._expert
@@ -74,6 +89,10 @@ class Stream(Endless):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("catalog", "templates")}
+
+    def _name(self, index: int) -> str:
+        filters = "".join(f",{key}={value}" for key, value in self.filters.given.items())
+        return f"{self.split}-{self.seed}-{index}{filters}"
 
     def _check_filters(self) -> None:
         wanted = self.filters
