@@ -7,6 +7,8 @@ from pkgutil import resolve_name
 
 BENCHMARKS = {
     "engine": "engine:measure",
+    "real": "real:measure",
+    "expert": "real:expert",
     "bfcl": "bfcl:measure",
     "processes": "processes:measure",
     "runner": "runner:measure",

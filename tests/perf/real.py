@@ -1,0 +1,122 @@
+"""Generated episodes as a trainer meets them, beside an earlier commit that is taken from git's history."""
+
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+COMMIT = "1754bd7"
+ROOT = Path(__file__).parents[2]
+BATCH, ROUNDS = 20, 15
+WARM_ROUNDS = 5
+"""These are not counted: they import the apps and build their validators, which a process does once."""
+
+
+class _Side:
+    """A process that has imported `sandbox` from one tree, and calls this module's functions on request."""
+
+    def __init__(self, tree, stack):
+        command, pipes = [sys.executable, "-P", __file__], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        environment = os.environ | {"PYTHONPATH": str(tree)}
+        self._process = stack.enter_context(subprocess.Popen(command, env=environment, text=True, **pipes))
+        assert all(Path(file).is_relative_to(tree) for file in self(_sources))
+
+    def __call__(self, function, *arguments):
+        print(json.dumps([function.__name__, *arguments]), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())
+
+
+def measure():
+    """Return how many times faster this tree is. The sides take turns, and neither meets an episode twice."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        subprocess.run(["git", "archive", "--output", folder / "tree.tar", COMMIT], cwd=ROOT, check=True)
+        with tarfile.open(folder / "tree.tar") as archive:
+            archive.extractall(folder / "tree", filter="data")
+        writer, then, now = (_Side(tree, stack) for tree in (folder / "tree", folder / "tree", ROOT))
+
+        def speedup(function, batches):
+            return median([then(function, *each) / now(function, *each) for each in batches][WARM_ROUNDS:])
+
+        firsts = range(0, BATCH * (WARM_ROUNDS + ROUNDS), BATCH)
+        figures = {}
+        for seed, (name, opening) in enumerate({"stored_episodes": "", "stored_episodes_own_words": "OK. "}.items()):
+            paths = [str(folder / f"{name}-{first}.jsonl") for first in firsts]
+            scripts = [writer(_stored, path, seed, first, opening) for path, first in zip(paths, firsts, strict=True)]
+            figures[name] = speedup(_play, zip(paths, scripts, strict=True))
+        return figures | {"generated_reset": speedup(_reset, [("medium", first) for first in firsts])}
+
+
+def expert():
+    """Return what it takes to generate and verify an expert episode. Each template makes several."""
+    import sandbox
+
+    stream, costs = sandbox.load("generated/train?difficulty=expert"), []
+    lap = 2 * len(stream.templates)
+    for index in range(3 * lap):
+        start = time.process_time()
+        stream[index]
+        costs.append(1000 * (time.process_time() - start))
+    return {"expert_episode_median_ms": median(costs[lap:]), "expert_episode_slowest_ms": max(costs[lap:])}
+
+
+def _sources():
+    import sandbox.apis.contacts
+    import sandbox.episodes.templates
+
+    return [sandbox.__file__, sandbox.apis.contacts.__file__, sandbox.episodes.templates.__file__]
+
+
+def _stored(path, seed, first, opening):
+    """Write episodes, and return gold's actions for each. With an opening, no reply is gold's word for word."""
+    import sandbox
+
+    episodes = sandbox.load(f"generated/train?seed={seed}")[first : first + BATCH]
+    Path(path).write_text("".join(json.dumps(each.document.data) + "\n" for each in episodes))
+    env, script = sandbox.make(episodes), {}
+    for episode in episodes:
+        env.reset(seed=0, options={"episode": episode.id})
+        actions, done = [], False
+        while not done:
+            actions.append(env.gold())
+            done = env.step(actions[-1])[2]
+        script[episode.id] = [opening + each if isinstance(each, str) else each for each in actions]
+    return script
+
+
+def _play(path, script):
+    import sandbox
+
+    env, passed = sandbox.make(path), 0
+    start = time.process_time()
+    for episode, actions in script.items():
+        list(env.reset(seed=0, options={"episode": episode})[0]["tools"])
+        for action in actions:
+            observation, reward, *_ = env.step(action)
+            list(observation["tools"])
+        passed += reward
+    spent = time.process_time() - start
+    assert passed == len(script), path
+    return spent
+
+
+def _reset(difficulty, first):
+    import sandbox
+
+    env = sandbox.make(f"generated/train?difficulty={difficulty}")
+    start = time.process_time()
+    for seed in range(first, first + BATCH):
+        env.reset(seed=seed)
+    return time.process_time() - start
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        name, *arguments = json.loads(line)
+        print(json.dumps(globals()[name](*arguments)), flush=True)
