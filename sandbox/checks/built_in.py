@@ -28,7 +28,11 @@ class GradedTurn(TurnView):
     def __init__(self, evidence: Evidence, scene: Scene, world: World, differences: Sequence[Failure], allowed: int):
         trace, opening = evidence.trace, scene.spec.user
         vars(self).update(evidence=evidence, scene=scene, differences=differences, allowed=allowed, _opening=opening)
-        vars(self).update(number=trace.turn + 1, _before=evidence.expected.before, _after=world)
+        vars(self).update(number=trace.turn + 1, _after=world)
+
+    @property
+    def _before(self) -> World:  # type: ignore[override]
+        return self.evidence.expected.before
 
     @cached_property
     def _steps(self) -> Sequence[Played]:  # type: ignore[override]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from sandbox.calls import Call
 from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
@@ -27,6 +28,16 @@ from sandbox.views.turn import TurnView
 from sandbox.world.world import World
 
 
+class _OpenTurn(NamedTuple):
+    """How the state compared with gold's after the latest write."""
+
+    at: tuple[int, int]
+    """The turn, and the writes made in it."""
+    chain: Chain
+    ids: Mapping[Hashable, Hashable]
+    progress: float
+
+
 class GoldReferee(Referee):
     """`without` switches checks off, which is how the audit proves that it can fail."""
 
@@ -39,6 +50,7 @@ class GoldReferee(Referee):
     _since = 0
     _written = _said = ""
     _marked = False
+    _open: _OpenTurn | None = None
 
     def __init__(self, episode: ScriptedEpisode, without: frozenset[str] = frozenset()) -> None:
         self._script = episode.script
@@ -98,13 +110,17 @@ class GoldReferee(Referee):
     grade = check  # the budget is among its checks
 
     def partial(self, trace: Trace, world: World) -> float:
-        if not any(result.wrote for step in trace.current for result in step.results):
+        index, writes = trace.turn, sum(result.wrote for step in trace.current for result in step.results)
+        if not writes:
             return 0.0
-        chain, comparison = self._compare(trace, world)
-        if self._failures(WHILE_OPEN, self._evidence(trace, chain, comparison.ids), world, ()):
-            return 0.0
-        return progress(
-            sum(each not in self._standing for each in comparison.differences), self._task(trace.turn, chain)
+        # Only a write changes the comparison, unless the turn counts what reads leave behind.
+        if not self._open or self._open.at != (index, writes) or self._script.scenes[index].spec.counts:
+            chain, comparison = self._compare(trace, world)
+            wrong = sum(each not in self._standing for each in comparison.differences)
+            self._open = _OpenTurn((index, writes), chain, comparison.ids, progress(wrong, self._task(index, chain)))
+        evidence = self._evidence(trace, self._open.chain, self._open.ids)
+        return (
+            0.0 if not self._open.progress or self._failures(WHILE_OPEN, evidence, world, ()) else self._open.progress
         )
 
     def _failures(

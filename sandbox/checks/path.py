@@ -150,7 +150,7 @@ def passes(call: Call, value: Json) -> bool:
 
 def stores(call: Call, result: Result, expected: Expected) -> bool:
     """Say whether a call may have put its arguments into the world, if only into incidental state."""
-    return result.wrote or not (result.error or expected.before.origin.tools[call.name][1].read_only)
+    return result.wrote or not (result.error or expected.origin.tools[call.name][1].read_only)
 
 
 def _sends(call: Call, value: Json) -> bool:

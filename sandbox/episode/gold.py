@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 from sandbox import limits
 from sandbox.calls import Call, Json, Result
@@ -19,13 +21,13 @@ from sandbox.episode.values import Fact, Resolver, TextRule, form_of, mappings, 
 from sandbox.errors import suggest
 from sandbox.formats import plain_arguments
 from sandbox.hosting.unseen import check_unseen
-from sandbox.text.mentions import holds, kind_of, leaves, spelled
+from sandbox.text.mentions import Transcript, holds, kind_of, leaves, spelled
 from sandbox.users.scripted import GO_AHEAD, give
 from sandbox.users.user import Slot
 from sandbox.views.turn import Played, TurnView
 from sandbox.world.events import Event
 from sandbox.world.store import Change, DataError
-from sandbox.world.world import World
+from sandbox.world.world import Origin, World
 
 _CODE = re.compile(r"(?=.*[\d@])[\w+@.-]{2,80}")
 _PROMPTS = {"done": "Done.", "confirm": "Shall I go ahead?", "refused": "Sorry, I can't do that."}
@@ -44,10 +46,14 @@ class Scene:
     spec: TurnSpec
     tools: Toolset
     now: datetime
-    said: str
+    transcript: Transcript
     """The system's and the user's words in this conversation, to the end of this turn."""
     policy: Policy
     events: Sequence[Event] = ()
+
+    @property
+    def said(self) -> str:
+        return str(self.transcript)
 
 
 @dataclass(frozen=True)
@@ -68,14 +74,25 @@ class GoldCall:
         return bool(self.outcome.error)
 
 
-@dataclass(frozen=True)
-class Expected:
-    """What one turn expects, given the alternatives that were taken up to it."""
+class GoldState(NamedTuple):
+    """Where gold stands after a turn. Unlike the rest of what the turn expects, it grows with the turns before."""
 
     before: World
     after: World
-    changes: Sequence[Change] = ()
-    """From the episode's start."""
+    texts: tuple[TextRule, ...] = ()
+    results: Mapping[str, tuple[Call, Json]] = {}
+    codes: Mapping[str, str] = {}
+    """The ids and codes that results have shown, each with its tool."""
+    view: TurnView | None = None
+    """Gold's own turn, where there is a policy to hold it to."""
+
+
+@dataclass(eq=False)
+class Expected:
+    """What one turn expects, given the alternatives that were taken up to it."""
+
+    origin: Origin
+    _state: "GoldState | _Replay" = field(repr=False)
     recent: Sequence[Change] = ()
     calls: Sequence[GoldCall] = ()
     steps: tuple[GoldStep, ...] = ()
@@ -84,13 +101,45 @@ class Expected:
     required: Sequence[tuple[Call, Fact]] = ()
     slots: Sequence[Slot] = ()
     restraint: bool = False
-    texts: tuple[TextRule, ...] = ()
-    """Of this turn and those before it, as are the next two."""
-    results: Mapping[str, tuple[Call, Json]] = field(default_factory=dict)
-    codes: Mapping[str, str] = field(default_factory=dict)
-    """The ids and codes that results have shown, each with its tool."""
-    view: TurnView | None = None
-    """Gold's own turn, where there is a policy to hold it to."""
+
+    @property
+    def state(self) -> GoldState:
+        state, missing = self._state, []
+        while isinstance(state, _Replay):
+            missing.append(state)
+            state = state.previous._state
+        for each in reversed(missing):
+            state = replay_turn(each.scene, state, each.choices).state
+        self._state = state
+        return state
+
+    def drop_state(self, previous: "Expected", scene: Scene, choices: Mapping[int, int]) -> None:
+        """Keep only the way to replay this turn, for when its state is asked for."""
+        self._state = _Replay(previous, scene, choices)
+
+    @property
+    def before(self) -> World:
+        return self.state.before
+
+    @property
+    def after(self) -> World:
+        return self.state.after
+
+    @property
+    def texts(self) -> tuple[TextRule, ...]:
+        """Of this turn and those before it."""
+        return self.state.texts
+
+    @cached_property
+    def changes(self) -> Sequence[Change]:
+        """From the episode's start."""
+        return self.after.fork().changes()
+
+
+class _Replay(NamedTuple):
+    previous: Expected
+    scene: Scene
+    choices: Mapping[int, int]
 
 
 def choices_in(spec: TurnSpec) -> Iterator[dict[int, int]]:
@@ -102,7 +151,7 @@ def choices_in(spec: TurnSpec) -> Iterator[dict[int, int]]:
     return (dict(zip(forms, chosen, strict=True)) for chosen in product(*map(range, forms.values())))
 
 
-def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) -> Expected:
+def replay_turn(scene: Scene, previous: GoldState, choices: Mapping[int, int]) -> Expected:
     """Run one turn's gold. A DataError's message continues "turn N …", and its keys start inside the turn."""
     spec = scene.spec
     before = previous.after.fork()
@@ -118,9 +167,9 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
             raise DataError(str(error), "gold", place, *error.keys) from None
     calls = list(_carrying_slots(calls))
     facts = [fact for fact in dict.fromkeys(resolver.facts) if not isinstance(fact.value, bool | None | dict | list)]
-    facts = [fact for fact in facts if not holds(scene.said, fact.value)]
-    rules = (*resolver.texts, *_dictated(calls, resolver.texts, scene.said))
-    texts = (*previous.texts, *(replace(rule, said=scene.said) for rule in rules))
+    facts = [fact for fact in facts if not scene.transcript.holds(fact.value)]
+    rules = (*resolver.texts, *_dictated(calls, resolver.texts, scene.transcript))
+    texts = (*previous.texts, *(replace(rule, said=scene.transcript) for rule in rules))
     wrote = any(call.wrote for call in calls)
     if spec.restraint and wrote:
         raise DataError(f"should {spec.restraint}, but its gold writes.", "restraint")
@@ -148,9 +197,8 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
     for rule, breach in scene.policy.breaches(view) if view else ():
         raise BreaksPolicy(f"has gold that breaks the policy ({rule}): {breach}.", "gold")
     return Expected(
-        before=before,
-        after=after,
-        changes=world.changes(),
+        world.origin,
+        GoldState(before, after, texts, resolver.results, codes, view),
         recent=world.recent_changes(),
         calls=calls,
         steps=tuple(tuple(step.calls) or step.said for step in played),
@@ -159,10 +207,6 @@ def replay_turn(scene: Scene, previous: Expected, choices: Mapping[int, int]) ->
         required=[(call.call, Fact(None, call.call.name, sources_of(call.result))) for call in required],
         slots=slots,
         restraint=restraint,
-        texts=texts,
-        results=resolver.results,
-        codes=codes,
-        view=view,
     )
 
 
@@ -209,11 +253,11 @@ def _is_code(value: str) -> bool:
     return bool(_CODE.fullmatch(value)) and kind_of(value) in ("words", "phone")
 
 
-def _dictated(calls: Sequence[GoldCall], ruled: Sequence[TextRule], said: str) -> Iterator[TextRule]:
+def _dictated(calls: Sequence[GoldCall], ruled: Sequence[TextRule], said: Transcript) -> Iterator[TextRule]:
     """Yield a rule for each text that gold wrote just as the user said it. Only free text needs one."""
     examples = {rule.example for rule in ruled}
     for value in leaves([call.call.arguments for call in calls if call.wrote]):
-        if isinstance(value, str) and value not in examples and holds(said, value):
+        if isinstance(value, str) and value not in examples and said.holds(value):
             yield TextRule(value, ((value,),), dictated=True)
 
 

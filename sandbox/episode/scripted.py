@@ -11,7 +11,7 @@ from sandbox.calls import Message
 from sandbox.episode.base import Episode, Turn
 from sandbox.episode.events import events_of
 from sandbox.episode.fixtures import build_origin
-from sandbox.episode.gold import BreaksPolicy, Expected, Scene, choices_in, replay_turn
+from sandbox.episode.gold import BreaksPolicy, Expected, GoldState, Scene, choices_in, replay_turn
 from sandbox.episode.marked import marked_turn
 from sandbox.episode.policy import Policy, policy_of
 from sandbox.episode.schema import EpisodeSpec, read_spec
@@ -19,6 +19,7 @@ from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import find_app
 from sandbox.reading import Document
+from sandbox.text.mentions import Transcript
 from sandbox.world.app import App
 from sandbox.world.store import DataError
 from sandbox.world.tool import Tool
@@ -30,6 +31,8 @@ _INSTRUCTIONS = (
     "and change only what you are asked to."
 )
 _YES_OR_NO = 'When the user asks a yes-or-no question, end your reply with the line "Answer: yes" or "Answer: no".'
+_TURNS_WITH_STATE = 20
+"""A world for every turn would cost the square of their number, and a turn that goes as gold's does needs none."""
 Chain = tuple[Expected, ...]
 """What is expected at the start and after each turn."""
 
@@ -91,7 +94,7 @@ class Script:
         self.policy = policy_of(tuple(apps))
         self.scenes = _scenes(spec, self.origin, now, self.policy)
         start = World(self.origin, now)
-        self.chain = self._continued((Expected(start, start),), {})
+        self.chain = self._continued((Expected(self.origin, GoldState(start, start)),), {})
         self._branches: dict[tuple[int, int], tuple[Chain, list[Chain]]] = {}
         for index in range(len(self.scenes)):
             self._branches[id(self.chain), index] = self.chain, list(self._other_choices(self.chain, index, sure=True))
@@ -137,9 +140,11 @@ class Script:
         chain = list(begun)
         for scene in self.scenes[len(begun) - 1 :]:
             try:
-                chain.append(replay_turn(scene, chain[-1], choices))
+                chain.append(replay_turn(scene, chain[-1].state, choices))
             except DataError as error:
                 raise _in_turn(error, scene.index) from None
+            if scene.index > max(_TURNS_WITH_STATE, len(begun) - 1):
+                chain[-2].drop_state(chain[-3], self.scenes[scene.index - 1], choices)
         return tuple(chain)
 
 
@@ -184,16 +189,16 @@ def _check_names(spec: EpisodeSpec, origin: Origin) -> None:
 
 def _scenes(spec: EpisodeSpec, origin: Origin, now: datetime, policy: Policy) -> list[Scene]:
     closed = {*spec.hide, *(name for turn in spec.turns for name in turn.offer)}
-    scenes, said = [], ""
+    scenes, said = [], Transcript()
     for index, turn in enumerate(spec.turns):
         now += turn.after or timedelta(minutes=min(index, 1))
         if now.year > 2200:
             raise _in_turn(DataError("moves the clock past the year 2200.", "after"), index)
         closed -= set(turn.offer) - set(spec.hide)
         if index == 0 or turn.new_conversation:
-            said = f"{now:%Y-%m-%d}\n{spec.instructions or ''} {spec.system or ''}"
-            said = "\n".join([said, *policy.sentences()])
-        said = "\n".join([said, turn.user, *(slot.say for slot in turn.withhold), *(line.say for line in turn.goal)])
+            system = f"{spec.instructions or ''} {spec.system or ''}"
+            said = Transcript().followed_by([f"{now:%Y-%m-%d}", system, *policy.sentences()])
+        said = said.followed_by([turn.user, *(slot.say for slot in turn.withhold), *(line.say for line in turn.goal)])
         tools = _toolset(tuple(tool for name, (_, tool) in origin.tools.items() if name not in closed))
         try:
             scenes.append(Scene(index, turn, tools, now, said, policy, events_of(turn.events, origin, index)))

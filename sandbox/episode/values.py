@@ -10,7 +10,7 @@ from sandbox import limits
 from sandbox.calls import Call, Json
 from sandbox.errors import suggest
 from sandbox.replies.free_text import holds_a_form, quotation
-from sandbox.text.mentions import holds, kind_of, leaves, spelled, words
+from sandbox.text.mentions import Transcript, holds, kind_of, leaves, spelled, words
 from sandbox.world.store import DataError
 
 _FORMS = {"$ref": (), "$value": ("from",), "$text": ("has", "lacks"), "$format": (), "$any": (), "$slot": ("is",)}
@@ -44,13 +44,13 @@ class TextRule:
     lacks: tuple[Json, ...] = ()
     dictated: bool = False
     """Whether the rule only keeps free text to the user's own words, and so loosens no other field."""
-    said: str = field(default="", repr=False)
+    said: Transcript = field(default=Transcript(), repr=False)
     """The user's words up to the end of the turn that wrote it."""
 
     @cached_property
     def quoted(self) -> str | None:
         """The words that must arrive as they are, because the user quoted them."""
-        return quotation(self.example, self.said)
+        return quotation(self.example, str(self.said))
 
     def broken_by(self, text: str) -> str | None:
         """Return what is wrong with a text, if anything."""

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sandbox.calls import Json
 from sandbox.text.numerals import in_digits, ordinals_in_digits, times_in_digits
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
+_BLOCK = 2000
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
@@ -89,6 +90,36 @@ class _Text:
         if words not in self._parts:
             self._parts[words] = words(self.text)
         return str(self._parts[words])
+
+
+class _JoinedText(_Text):
+    """Lines in blocks, of which only those that are new have to be taken apart."""
+
+    def __init__(self, blocks: Iterable[str]) -> None:
+        self._blocks = [_recent_text(each) for each in blocks]
+        self.text = "\n".join(each.text for each in self._blocks)
+
+    def each(self, find: Callable[[str], Iterable[T]]) -> set[T]:
+        return set().union(*(each.each(find) for each in self._blocks))
+
+    def _words(self) -> str:
+        return " " + "".join(each._words()[1:] for each in self._blocks if not each._words().isspace())
+
+
+class Transcript(NamedTuple):
+    """A text that grows by lines. It shares all but its last block with the shorter one that it continues."""
+
+    blocks: tuple[str, ...] = ()
+
+    def followed_by(self, lines: Iterable[str]) -> "Transcript":
+        kept = len(self.blocks) - bool(self.blocks and len(self.blocks[-1]) < _BLOCK)
+        return Transcript((*self.blocks[:kept], "\n".join([*self.blocks[kept:], *lines])))
+
+    def holds(self, value: Json) -> bool:
+        return _JoinedText(self.blocks).holds(value) if self.blocks[1:] else holds(str(self), value)
+
+    def __str__(self) -> str:
+        return "\n".join(self.blocks)
 
 
 # A long turn searches the same results and policy for each of its many values.
