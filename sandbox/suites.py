@@ -25,7 +25,7 @@ from sandbox.recorded import RecordedEpisode, is_recorded
 from sandbox.world.app import App
 
 Episodes = str | Path | Episode | Mapping[str, Any] | Iterable[Episode | Mapping[str, Any]]
-_SUITES = ("core", "generated/train", "generated/test", *NAMES)
+_SUITES = ("core", "expert", "generated/train", "generated/test", *NAMES)
 
 
 def load(
@@ -100,13 +100,13 @@ def _found(source: Episodes, plugins: Sequence[AppSource], options: Options, pro
             from sandbox.generate.stream import Stream
 
             return Stream(part, {}, plugins)
-        if name == "core":
-            core = _core(resolve_apps(plugins))
-            return [find_episode(core, part)] if part else core
+        if name == "core" or (name == "expert" and not os.path.exists(source)):  # someone's own folder came first
+            fixed = _fixed(name, resolve_apps(plugins))
+            return [find_episode(fixed, part)] if part else fixed
         if found := benchmark(source):
             return found.load(part, options)
         if not os.path.exists(source):
-            core = _core(resolve_apps(plugins))
+            core = _fixed("core", resolve_apps(plugins))
             if named := [episode for episode in core if episode.id == source]:
                 return named
             hint = suggest(source, [*_SUITES, *(each.id for each in core)]) or f" The suites are {', '.join(_SUITES)}."
@@ -121,8 +121,8 @@ def _proved(episodes: Sequence[Episode], prove: bool) -> Sequence[Episode]:
 
 
 @lru_cache(maxsize=4)
-def _core(apps: tuple[type[App], ...]) -> Sequence[Episode]:
-    return tuple(_from_files(Path(str(resources.files("sandbox.episodes"))) / "core", apps, "core"))
+def _fixed(suite: str, apps: tuple[type[App], ...]) -> Sequence[Episode]:
+    return tuple(_from_files(Path(str(resources.files("sandbox.episodes"))) / suite, apps, suite))
 
 
 def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episode]:
