@@ -111,6 +111,11 @@ class Rollout:
             self._final = float(paid)
         return self._final or 0.0
 
+    @property
+    def settled(self) -> float:
+        """The reward so far, less what `progress` has advanced for the turn that is still open."""
+        return self.score - self._partial / len(self.turns)
+
     def opening(self, turn: int = 0) -> list[Message]:
         """Return the messages that opened a turn."""
         # A role and a text need no deep copy.
@@ -169,6 +174,13 @@ class Rollout:
     def messages(self) -> list[Message]:
         """Return the whole conversation in OpenAI's chat shape."""
         return [message for _, message in self.transcript()]
+
+    def chat(self) -> list[Message]:
+        """Return the messages since the last turn that started afresh."""
+        start = max(
+            (at for at, turn in enumerate(self.turns[: self.trace.turn + 1]) if turn.new_conversation), default=0
+        )
+        return [message for turn, message in self.transcript() if turn >= start]
 
     def conversation(self) -> dict[str, Json]:
         """Return the record that `score` grades again and fine-tuning libraries read."""

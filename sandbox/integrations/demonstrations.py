@@ -2,13 +2,14 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from sandbox.benchmarks import Options
 from sandbox.calls import Json, Reply
+from sandbox.checks.check import Check, Function
 from sandbox.env import ToolsEnv
 from sandbox.episode.marked import marked_as_taken
 from sandbox.episode.scripted import ScriptedEpisode
@@ -18,6 +19,7 @@ from sandbox.integrations.chat import Chat
 from sandbox.integrations.tokens import MAX_LENGTH, Segment, TokenRollout
 from sandbox.rollout import Rollout
 from sandbox.runs.score import regraded, score_files
+from sandbox.settings import Settings
 from sandbox.suites import Episodes, find_episode, load
 from sandbox.users.user import Recorded
 
@@ -25,15 +27,22 @@ __all__ = ["demonstrations"]
 
 
 def demonstrations(
-    episodes: Episodes, file: str | Path, chat: Chat, *, max_length: int = MAX_LENGTH, replies: str | None = None
+    episodes: Episodes,
+    file: str | Path,
+    chat: Chat,
+    *,
+    max_length: int = MAX_LENGTH,
+    replies: str | None = None,
+    checks: Iterable[Check | Function] = (),
 ) -> Iterator[Segment]:
     """Yield the segments of each conversation that passes, and warn of the others.
 
     Each is played again, because a record does not say where a chat started afresh or which tools each turn had.
-    With `replies="marked"`, one that was recorded in prose gets its status and answer lines.
+    With `replies="marked"`, one that was recorded in prose gets its status and answer lines. A record does
+    not hold your own `checks`, so give them again.
     """
-    found = load(episodes)
-    scores = score_files(found, [Path(file)], {}, Options(), record=True)
+    found, checks = load(episodes), Settings(checks=checks).checks
+    scores = score_files(found, [Path(file)], {"checks": checks}, Options(), record=True)
     left_out: dict[str, list[str]] = defaultdict(list)
     if scores.unknown:
         left_out["are not among these episodes"] += scores.unknown

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sandbox.checks.check import Check, Function
 from sandbox.env import ToolsEnv
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
 from sandbox.hosting.plugins import AppSource
 from sandbox.integrations.demonstrations import demonstrations
-from sandbox.integrations.tokens import MAX_LENGTH, Chat, Generated, Segment, TokenRollout, play
+from sandbox.integrations.tokens import MAX_LENGTH, Chat, Generated, Segment, TokenRollout, one_segment, play
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.settings import Reward, Settings
 from sandbox.suites import Episodes, find_episode, load
@@ -93,7 +94,7 @@ class Tasks:
         # TRL takes one sequence for each prompt. Joining segments would train on contexts that were never sampled.
         stop = trainer.eos_token_ids[0]
         segments = [
-            _one_of(rollout.segments, seed + trainer.state.global_step, stop)
+            one_segment(rollout.segments, seed + trainer.state.global_step, stop)
             for (_, seed, _), rollout in zip(tasks, rollouts, strict=True)
         ]
         logprobs = [list(segment.logprobs) for segment in segments if segment.logprobs is not None]
@@ -133,15 +134,17 @@ def sft_dataset(
     stop_ids: Sequence[int] = (),
     chat_template_kwargs: Mapping[str, Any] | None = None,
     replies: str | None = None,
+    checks: Iterable[Check | Function] = (),
 ) -> Any:
     """Return recorded conversations as `input_ids` and `labels`, with loss on the assistant's tokens alone.
 
     With `replies="marked"`, conversations that were recorded in prose get their status and answer lines.
+    Those that fail one of `checks` are left out.
     """
     import datasets
 
     chat = Chat(_tokenizer(tokenizer), stop_ids, chat_template_kwargs)
-    segments = demonstrations(episodes, file, chat, max_length=max_length, replies=replies)
+    segments = demonstrations(episodes, file, chat, max_length=max_length, replies=replies, checks=checks)
     return datasets.Dataset.from_list(list(map(_labelled, segments)))
 
 
@@ -159,11 +162,6 @@ def _task(prompt: str) -> tuple[str, int, str]:
         case {"episode": str(episode), "seed": int(seed), "noise": str(noise)} if task.get("format") == _PROMPT_FORMAT:
             return episode, seed, noise
     raise InputError(f"The prompt {str(prompt)[:80]!r} names no task. Train on the rows of tasks.dataset().")
-
-
-def _one_of(segments: Sequence[Segment], turn: int, stop: int) -> Segment:
-    """Take the segments in turn. A rollout that could not start has none, and gets a token that is not trained on."""
-    return segments[turn % len(segments)] if segments else Segment((stop,), (stop,), (0,), (0.0,))
 
 
 def _generate(trainer: Any, contexts: list[list[int]]) -> list[Generated] | None:

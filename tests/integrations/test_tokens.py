@@ -1,6 +1,7 @@
 import itertools
 import json
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import jinja2
@@ -8,6 +9,7 @@ import pytest
 
 import sandbox
 from sandbox import App, InputError, tool
+from sandbox.integrations.curriculum import Curriculum
 from sandbox.integrations.demonstrations import demonstrations
 from sandbox.integrations.tokens import Chat, Generated, TokenRollout, play
 from sandbox.integrations.trl import Tasks
@@ -118,6 +120,10 @@ def trained_on(segments):
     return found
 
 
+def credit(rollout):
+    return [(span.turn, span.reward) for segment in rollout.segments for span in segment.spans]
+
+
 def whole(segment):
     return decode(segment.prompt_ids + segment.completion_ids)
 
@@ -128,6 +134,9 @@ def test_on_core_gold_earns_full_reward_and_is_trained_on_exactly_what_it_sample
         sampled = follow_gold(rollout)
         assert (rollout.reward, rollout.ending) == (1, "finished"), episode.id
         assert trained_on(rollout.segments) == sampled
+        replies = [list(each.completion_ids[span.start : span.end]) for each in rollout.segments for span in each.spans]
+        assert replies == [reply for _, reply in sampled]
+        assert sum(reward for _, reward in credit(rollout)) == pytest.approx(1)
 
 
 def test_on_core_silence_earns_nothing():
@@ -180,6 +189,7 @@ def test_a_cut_off_reply_is_not_heard_and_its_turn_earns_nothing(lamps, steps, r
     rollout.step(reply)
     assert (rollout.ending, rollout.reward) == ("cut_off", earned)
     assert rollout.env.conversation() == before
+    assert sum(reward for _, reward in credit(rollout)) == earned
     assert trained_on(rollout.segments)[-1][1] == reply
 
 
@@ -252,6 +262,103 @@ def test_a_generator_that_loses_count_is_refused(lamps):
         rollout.step([END])
 
 
+@pytest.mark.parametrize("second", [{}, {"new_conversation": True}])
+def test_each_reply_has_its_turn_and_what_the_env_paid_for_it(lamps, second):
+    episodes = lamps(**second)
+    rollout, env = start(episodes, reward="progress"), sandbox.make(episodes, reward="progress")
+    follow_gold(rollout)
+    env.reset(seed=0)
+    assert credit(rollout) == [(turn, pytest.approx(env.step(env.gold())[1])) for turn in (1, 1, 2, 2)]
+
+
+@pytest.mark.parametrize("steps", range(4))
+def test_a_fork_and_its_parent_go_their_own_ways(lamps, steps):
+    episodes = lamps(offer=["buy_lamp"])
+    parent, alone = start(episodes), start(episodes)
+    follow_gold(parent, steps)
+    first, second = parent.fork(), parent.fork()
+    first.step(said({"name": "add_lamp", "arguments": {"room": "cellar"}}))
+    for rollout in (parent, second, alone):
+        follow_gold(rollout)
+    play([first], lambda contexts: [Generated([END])])
+    assert parent.segments == second.segments == alone.segments != first.segments
+    assert (parent.reward, second.reward, first.reward) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("second", [{}, {"offer": ["buy_lamp"]}, {"new_conversation": True}])
+@pytest.mark.parametrize(("steps", "earned"), [(0, 0), (1, 0), (2, 0.5), (3, 0.5)])
+def test_without_a_seed_a_rollout_goes_on_from_where_the_env_is(lamps, second, steps, earned):
+    played = start(lamps(**second), reward="progress")
+    follow_gold(played, steps)
+    rollout = TokenRollout(played.env, CHAT)
+    assert (rollout.context, rollout.reward) == (played.context, earned)
+    sampled = follow_gold(rollout)
+    assert trained_on(rollout.segments) == sampled == follow_gold(played)
+    assert (rollout.reward, credit(rollout)) == (1, credit(played)[steps:])
+
+
+def test_a_seed_starts_afresh_and_says_so_only_where_an_episode_was_under_way(lamps, recwarn):
+    played = start(lamps())
+    first = played.context
+    follow_gold(played, 1)
+    with pytest.warns(UserWarning, match="midway through two-lamps"):
+        assert TokenRollout(played.env, CHAT, seed=0).context == first
+    follow_gold(played)
+    for env in (played.env, sandbox.make(lamps())):
+        assert TokenRollout(env, CHAT, seed=0).context == first
+        with pytest.raises(InputError, match="Give a seed"):
+            TokenRollout(env, CHAT)
+    assert not recwarn
+
+
+@pytest.mark.parametrize("reward", ["shaped", lambda verdict: 1 if verdict else -1])
+def test_being_cut_off_does_not_escape_a_penalty(lamps, reward):
+    rollout = start(lamps(), reward=reward, replies="marked")
+    for _ in range(3):
+        rollout.step(said({"name": "add_lamp", "arguments": {"room": "attic"}}))
+    rollout.step(encode("And so on, and so"))
+    assert rollout.ending == "cut_off"
+    assert sum(paid for _, paid in credit(rollout)) == rollout.reward < 0
+
+
+class Polite:
+    def respond(self, cue):
+        return cue.scripted and f"Please! {cue.scripted.text}"
+
+
+def never_in_the_hall(turn):
+    return "touched the hall" if any(call.arguments["room"] == "hall" for call in turn.calls) else None
+
+
+@pytest.mark.parametrize(("checks", "passed"), [([], True), ([never_in_the_hall], False)])
+def test_marked_replies_shaped_reward_checks_and_a_user_reach_the_trainer(lamps, checks, passed):
+    settings = {"replies": "marked", "reward": "shaped", "checks": checks, "user": Polite()}
+    rollout, tasks, trainer = start(lamps(), **settings), Tasks(lamps(), **settings), silent_trainer()
+    replies = (reply for _, reply in follow_gold(rollout))
+    trainer._generate_single_turn = lambda *_: ([next(replies)], None)
+    columns = tasks.rollout_func([next(tasks.rows())["prompt"]], trainer)
+    assert (tasks.reward(**columns), columns["sandbox_passed"]) == ([rollout.reward], [passed])
+    assert (rollout.reward == 1) == passed
+    assert "Please! Buy one" in decode(columns["completion_ids"][0])
+
+    trainer._generate_single_turn = lambda *_: ([said("Done.\nStatus: done")], None)
+    assert tasks.reward(**tasks.rollout_func([next(tasks.rows())["prompt"]], trainer))[0] < 0
+
+
+def test_a_curriculum_picks_what_sometimes_passes_and_forgets_old_results():
+    env, curriculum = sandbox.make("generated/train?difficulty=tiny"), Curriculum(window=4)
+    env.reset(seed=0)
+    failed = env.verdict()
+    passed, level = replace(failed, passed=True), "generated/train?difficulty=tiny"
+    curriculum.record([failed, replace(passed, labels={"difficulty": ["easy"]})])
+    assert curriculum.suites() == []
+    curriculum.record([passed])
+    assert curriculum.suites() == [level, *sorted(f"{level}&template={name}" for name in failed.labels["template"])]
+    assert min(failed.labels["template"]) in sandbox.load(curriculum.suites()[1])[0].labels["template"]
+    curriculum.record([passed] * 3)
+    assert (curriculum.suites(), curriculum.rates[level]) == ([], 1)
+
+
 def record(episodes, agent=lambda env: env.gold(), **settings):
     env = sandbox.make(episodes, **settings)
     env.reset(seed=3)
@@ -267,6 +374,18 @@ def test_demonstrations_are_the_tokens_that_a_gold_rollout_gives(lamps, tmp_path
     rollout = start(episodes, seed=3, noise="heavy")
     follow_gold(rollout)
     assert list(demonstrations(episodes, path, CHAT)) == rollout.segments
+
+
+def test_demonstrations_keep_a_users_words_and_marks_and_leave_out_what_failed_a_check(lamps, tmp_path):
+    episodes, path = lamps(), tmp_path / "gold.jsonl"
+    settings = {"replies": "marked", "reward": "shaped", "user": Polite()}
+    path.write_text(record(episodes, **settings))
+    with pytest.raises(InputError, match="1 do not pass"):
+        list(demonstrations(episodes, path, CHAT, checks=[never_in_the_hall]))
+    [segment] = demonstrations(episodes, path, CHAT, checks=[lambda turn: None])
+    rollout = start(episodes, seed=3, **settings)
+    follow_gold(rollout)
+    assert whole(segment) == whole(rollout.segments[0])
 
 
 def test_a_conversation_in_prose_gets_its_lines_for_marked_training(lamps, tmp_path):
