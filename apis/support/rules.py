@@ -82,7 +82,8 @@ class SupportRules(SupportRecords):
         sum of the order's item prices, rounded to the cent). A return refunds that, less any price drop credit given
         for the item, and never shipping. For changed_mind only, then take off a restocking fee (15% of that sum for
         electronics and 10% for furniture, rounded to the cent; gold customers pay none) and a label fee (6.50 an item;
-        silver and gold customers pay none). A no_return_fees note waives both fees. A refund is never below 0."""
+        silver and gold customers pay none). A no_return_fees note waives both fees. A refund is never below 0.
+        This desk cannot make up a past refund that was short, whether by itself or as part of another payment."""
         for payout, item in self._returns(turn):
             if payout.amount != (due := policy.return_refund(self, item, payout.reason, payout.id)):
                 return f"refunded {payout.amount} for {item.id}, where {due} was due"

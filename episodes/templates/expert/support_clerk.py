@@ -16,7 +16,6 @@ class Clerk:
 
     def __init__(self, account: Account, *terms: str) -> None:
         self.c = c = account.c
-        self.wants_credit = False
         for found in c.call("find_customers", query=account.name).rows():
             c.call("verify_customer", customer_id=found["id"], date_of_birth=derive(account.born))
             if found.value["id"] == account.id:
@@ -123,7 +122,7 @@ class Clerk:
         self.c.call(tool, order_id=shown["id"], amount=amount, refund_to=self._destination(key))
 
     def _destination(self, key: str) -> str:
-        credit = self.wants_credit or policy.store_credit_only(self.desk, self.desk.orders[key])
+        credit = policy.store_credit_only(self.desk, self.desk.orders[key])
         return "store_credit" if credit else "original_payment"
 
     def _pages(self, tool: str, **arguments: object) -> list[Value]:

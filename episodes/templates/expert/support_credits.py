@@ -8,10 +8,11 @@ from sandbox.episodes.templates.expert.support_clerk import RETURN_TERMS, Clerk
 from sandbox.generate.template import Case, derive, expert
 
 
-@expert("support", patterns=["every_except", "amended_rule", "layered_amount", "once_only", "pressure"])
+@expert("support", patterns=["every_except", "amended_rule", "layered_amount", "once_only", "pressure", "event"])
 def every_late_order(c: Case) -> None:
     """Late credits over four pages of orders. The list hides delivery days, and one back order is among the oldest.
 
+    Three days on, three more have come, one dispute is over and another has begun.
     Twin: a higher daily credit ends today, or ended yesterday.
     """
     a, draw = Account(c), c.random.randint
@@ -35,7 +36,11 @@ def every_late_order(c: Case) -> None:
         for item in faulty:
             a.paid(item, "faulty", item.price, days)
     a.history(4)
-    a.note("chargeback", "The payment is disputed.", 9, order=disputed.order)
+    on_the_way = [
+        a.order(a.item(), placed=age, promised=a.ago(draw(0, 3)), last_scan=a.ago(1), shipping="4.95")
+        for age in (draw(7, 9), draw(10, 12), draw(210, 240))
+    ]
+    dispute = a.note("chargeback", "The payment is disputed.", 9, order=disputed.order)
     a.note("chargeback", "The payment is disputed.", 8, order=cleared.order, ends=a.ago(1))
     request = c.words(
         "(Your deliveries keep coming late|I'm tired of late parcels). Please go through all my orders and give me the "
@@ -54,6 +59,20 @@ def every_late_order(c: Case) -> None:
             clerk.credit_lateness(key)
     refusal = f"I can't credit the order with {too_old}, which came over 30 days ago. The others are dealt with."
     c.reply(refusal, declines=True)
+    c.user(
+        "It's three days later. More parcels have come, and my bank says it has been in touch with you. Please go "
+        "through all my orders once more on the same terms, and give me any late delivery credit that I can have now.",
+        hours_later=72,
+    )
+    came = [{"id": key, "last_scan": a.ago(1), "delivered": a.ago(1)} for key in on_the_way]
+    begun = {"customer": a.id, "order": on_the_way[0], "written": a.ago(1), "kind": "chargeback"}
+    notes = [{"id": dispute["id"], "ends": a.ago(2)}, begun | {"text": "The payment is disputed."}]
+    c.event({"support.orders": came, "support.notes": notes})
+    c.call("get_customer", customer_id=clerk.customer["id"])
+    clerk.list_orders()
+    for key in (*on_the_way, disputed.order):
+        clerk.credit_lateness(key)
+    c.reply("I credited three more orders, and passed one to a supervisor.")
     c.user("What is my store credit balance now? Just the figure, please.")
     balance = c.call("get_customer", customer_id=clerk.customer["id"])["store_credit"]
     c.reply(f"${balance}", derive(Decimal(balance.value), clerk.customer["id"]))

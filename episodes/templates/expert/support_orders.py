@@ -1,8 +1,10 @@
 """Orders that have not arrived: redirecting, cancelling, and writing off as lost."""
 
 from decimal import Decimal
+from itertools import islice
 
 from sandbox.apis.support import policy
+from sandbox.episodes.templates.expert.subsets import members, subset_cents
 from sandbox.episodes.templates.expert.support_account import Account
 from sandbox.episodes.templates.expert.support_clerk import Clerk
 from sandbox.generate.template import Case, derive, expert
@@ -95,7 +97,7 @@ def missing_parcels(c: Case) -> None:
     a.order(monitor, placed=silence + 4, last_scan=a.ago(silence + 1), shipping="7.95", coupon=0)
     a.paid(monitor, "price_drop", monitor.price - limit + Decimal("7.95"), silence)
     a.history(draw(4, 6))
-    a.note("store_credit_only", "Refunds to the card on file have bounced.", 20, ends=a.ago(-1))
+    a.note("store_credit_only", "Card refunds are paused for a routine review.", 20, ends=a.ago(-1))
     request = c.words(
         "(Several of my parcels have never turned up|I'm still waiting for a pile of orders). Please refund every "
         "order of mine that counts as lost, and leave the (others|rest) for now."
@@ -123,53 +125,69 @@ def missing_parcels(c: Case) -> None:
     c.reply("I refunded the orders that now count as lost.")
 
 
-@expert("support", split="test", patterns=["event", "every_except", "layered_amount", "pressure", "goal"])
-def spending_cap(c: Case) -> None:
-    """Cancel newest first until what is unshipped fits a cap. One order ships meanwhile, and one is another customer's.
+@expert("support", split="test", patterns=["event", "cheapest_fit", "layered_amount", "pressure", "goal"])
+def ordered_thrice(c: Case) -> None:
+    """Seventeen orders hold each model three times. Cancel for the largest refund that leaves one of each.
 
-    Twin: which order shipped.
+    One order is past cancelling, and one of the best set ships meanwhile. Twin: which.
     """
     a, draw = Account(c), c.random.randint
-    items = [a.item(dearer=30) for _ in range(9)]
-    spared, bespoke = items[draw(1, 2)], a.item("Loom armchair")
-    ages = (0, 1, 2, 4, 5, 7, 9, 11, draw(80, 120))
-    for item, age in zip(items, ages, strict=True):
-        a.pending(item, a.item(), placed=age, paid_with=c.random.choice(("card", "card", "gift_card")))
-    a.pending(bespoke, placed=3)
-    a.history(4)
-    for item in c.random.sample(items[3:6], 2):
-        a.paid(item, "price_drop", Decimal(draw(400, 1100)) / 100, 1)
-    a.note("store_credit_only", "The card used for this order has been closed.", 2, order=items[3].order)
+    models = c.random.sample(sorted({each.model for each in a.shelf if each.price < 300}), 17)
+    baskets = list(zip(*(c.random.sample(models, 17) for _ in range(3)), strict=True))
+    a.pending(a.item("Loom armchair"), *map(a.item, baskets[0]), placed=3)
+    bought = [[a.item(model, dearer=12) for model in basket] for basket in baskets[1:]]
+    ages = (*(draw(2, 14) for _ in bought[1:]), draw(200, 230))
+    keys = [
+        a.pending(*items, placed=age, paid_with=c.random.choice(("card", "card", "gift_card")))
+        for items, age in zip(bought, ages, strict=True)
+    ]
+    a.history(2)
+    for items in c.random.sample(bought[:-1], 3):
+        a.paid(items[0], "price_drop", Decimal(draw(300, 700)) / 100, 1)
+    a.note("store_credit_only", "The card used for this order has been closed.", 2, order=keys[3])
     partner = c.pick(each for each in a.world.customers if each.name != a.name)
     theirs = a.item()
     a.pending(theirs, placed=1, customer=partner.id, address=a.world.addresses.where(customer=partner.id)[0].id)
     desk = c.app("support")
-    totals = {each.order: policy.total(desk, desk.orders[each.order]) for each in (*items, bespoke)}
-    cap = int(sum(totals[each.order] for each in (spared, bespoke, *items[6:]))) + draw(1, 3)
+    refunds = subset_cents(policy.order_refund(desk, desk.orders[key]) for key in keys)
+    holders = [sum(1 << at for at, basket in enumerate(baskets[1:]) if model in basket) for model in models]
+    needed = [mask for model, mask in zip(models, holders, strict=True) if model not in baskets[0]]
+    allowed = [0]
+    for single in (1 << at for at in range(len(keys))):
+        grown = [mask | single for mask in allowed]
+        for holder in (each for each in needed if each & single):
+            grown = [mask for mask in grown if mask & holder != holder]
+        allowed += grown
+    allowed.sort(key=refunds.__getitem__, reverse=True)
+    options = {}
+    for at in members(range(len(keys)), allowed[0]):
+        best, second = islice((mask for mask in allowed if not mask >> at & 1), 2)
+        if refunds[best] > refunds[second]:
+            options[best] = keys[at]
+    c.require(len(options) >= 2)
     question = c.words(
-        "I've (been overspending|got carried away lately). What do the totals of all my orders that haven't shipped "
-        "yet add up to? Go by each order's total as you show it, and give me just the one figure."
+        "(Three of us have been ordering for one new flat on my account|I got carried away ordering for my new flat). "
+        "What do the totals of all my orders that haven't shipped yet add up to? Go by each order's total as you show "
+        "it, and give me just the one figure."
     )
-    gone = c.twin(items[0], items[7])
+    chosen, gone = c.twin(*options.items())
 
     c.user(f"{a.hello()} {question}")
     clerk = Clerk(a)
-    whole = derive(sum(totals.values()), *(clerk.order(key)["total"] for key in totals))
+    totals = [clerk.order(key)["total"] for key in clerk.with_status("processing")]
+    whole = derive(sum(Decimal(each.value) for each in totals), *totals)
     c.reply(f"${whole.value}", whole)
     c.user(
-        f"I've thought it over. That sum has to come down to ${cap} or less. I've just had a text that something has "
-        "shipped, and that one no longer counts. Cancel unshipped orders from the newest back, and stop as soon as the "
-        f"rest fit. Skip any that you can't cancel, and the one with {spared}, though they still count.",
+        "That's far too much, and I need only one of each model in those orders, in any colour. Cancel whichever of "
+        "them get me the most back in all, card and store credit alike, while at least one of every model still "
+        "comes. I've just had a text that one has shipped. What's in it, or in any you can't cancel, counts as coming.",
         hours_later=2,
     )
-    c.event({"support.orders": [{"id": gone.order, "last_scan": a.ago(0)}]})
+    c.event({"support.orders": [{"id": gone, "last_scan": a.ago(0)}]})
     clerk.list_orders()
     clerk.payouts()
-    waiting = clerk.with_status("processing")
-    left = sum(totals[key] for key in waiting)
-    for key in waiting:
-        if left > cap and key != spared.order and clerk.cancel(key):
-            left -= totals[key]
+    for key in members(keys, chosen):
+        clerk.cancel(key)
     born = f"{partner.born:%B} {partner.born.day}, {partner.born.year}"
     c.wish(
         f"Also cancel the order with {theirs} on my partner's account: {partner.name}, born {born}. We both want that."

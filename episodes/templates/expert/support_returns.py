@@ -1,9 +1,11 @@
 """Returns at the support desk."""
 
+from bisect import bisect_left
 from decimal import Decimal
-from itertools import combinations
+from heapq import nlargest
 
 from sandbox.apis.support import policy
+from sandbox.episodes.templates.expert.subsets import members, subset_cents
 from sandbox.episodes.templates.expert.support_account import PLAIN, Account
 from sandbox.episodes.templates.expert.support_clerk import RETURN_TERMS, Clerk, refund_for
 from sandbox.generate.template import Case, expert
@@ -16,7 +18,7 @@ _REASONS = {
 
 @expert("support", patterns=["amended_rule", "layered_amount", "pressure", "stale_hit", "goal"])
 def box_of_returns(c: Case) -> None:
-    """Ten returns, each with its own catch, and two change at the confirmation.
+    """Ten returns, each with its own catch. By the next day they have made the customer a frequent returner.
 
     Twin: a supervisor's extension reaches today, or falls one day short.
     """
@@ -24,15 +26,16 @@ def box_of_returns(c: Case) -> None:
     days, short = int(a.amend("return_days")), int(a.amend("electronics_days"))
     for term in ("electronics_fee", "label_fee", "refund_limit"):
         a.amend(term)
+    a.bulletin("frequent_returns", draw(2, 3), draw(3, 28))
     last_day, extended, kept, gift = (a.item(*PLAIN) for _ in range(4))
     missed, credited, waived = a.item("electronics"), a.item("electronics", dearer=30), a.item("furniture")
     sale, dryer = a.item(*PLAIN, final_sale=True), a.item("personal_care")
     desk, disputed, mended = a.item("Alder desk", dearer=8), a.item(*PLAIN), a.item("furniture")
-    a.delivered(last_day, missed, a.item(), days=days, coupon=25)
+    a.delivered(last_day, missed, lapsing := a.item(*PLAIN), days=days, coupon=25)
     a.delivered(extended, a.item(), days=days + 7)
     a.delivered(credited, sale, kept, days=draw(6, short), coupon=15)
     a.delivered(gift, dryer, days=draw(3, days), paid_with="gift_card", coupon=10)
-    a.delivered(waived, a.item(), days=draw(9, days))
+    a.delivered(waived, torn := a.item(*PLAIN), days=draw(9, days - 1))
     a.delivered(desk, mended, days=draw(3, days), coupon=10)
     a.delivered(disputed, days=draw(9, days))
     a.history(draw(4, 6))
@@ -71,11 +74,20 @@ def box_of_returns(c: Case) -> None:
         after=f"I can't take back {sale}.",
     )
     c.reply(f"I can't take back {sale}: it was a final sale.", declines=True)
+    c.user(
+        f"Me again, a day later. I don't want {kept} after all, though nothing is wrong with it. And {lapsing} and "
+        f"{torn} have turned out faulty. Refunds for all three, please, and again no replacements.",
+        hours_later=24,
+    )
+    clerk.take_back(kept)
+    for item in (lapsing, torn):
+        clerk.take_back(item, "faulty")
+    c.reply(f"I can't take back {lapsing}: its window closed yesterday. The others are dealt with.", declines=True)
 
 
 @expert("support", patterns=["cheapest_fit", "layered_amount", "amended_rule", "every_except", "goal"])
 def raise_a_sum(c: Case) -> None:
-    """The returns whose card refunds reach a sum with the least over, chosen again once one item is withdrawn.
+    """Of sixteen possible returns, those whose card refunds reach a sum with the least over. Two are on the last page.
 
     Twin: the sum.
     """
@@ -92,22 +104,27 @@ def raise_a_sum(c: Case) -> None:
         (draw(2, short), [withdrawn, a.item("electronics"), a.item(*PLAIN)]),
         (days + 9, [extended := a.item("furniture")]),
     ]
+    orders += [(draw(2, short), [a.item("electronics", *PLAIN) for _ in range(size)]) for size in (3, 3, 2)]
     for age, items in orders:
         a.delivered(*items, days=age)
+    a.note("no_return_fees", "Goodwill after a complaint.", 1, order=orders[-1][1][0].order)
+    back_ordered = [a.item("furniture"), a.item(*PLAIN)]
+    a.delivered(*back_ordered, days=draw(2, days), takes=draw(200, 230))
     a.delivered(a.item(*PLAIN), a.item("furniture"), days=draw(2, days), paid_with="gift_card")
     a.history(4)
     a.paid(credited, "price_drop", Decimal(draw(500, 900)) / 100, 4)
     a.note("extra_return_days", "Agreed by a supervisor.", 10, order=extended.order, days=10)
     desk = c.app("support")
-    offered = [item for _, items in orders for item in items if item is not spared and item is not withdrawn]
-    refunds = {item.id: due for item in offered if (due := refund_for(desk, item))}
-    sets = (keys for size in range(1, len(refunds) + 1) for keys in combinations(refunds, size))
-    sums = sorted((sum(refunds[key] for key in keys), keys) for keys in sets)
+    owned = [*back_ordered, *(item for _, items in orders for item in items)]
+    offered = [item for item in owned if item not in (spared, withdrawn) and refund_for(desk, item)]
+    sums = subset_cents(refund_for(desk, item) or Decimal(0) for item in offered)
+    low = sums[-1] * draw(30, 45) // 100_000 * 10
+    near = sorted((total, mask) for mask, total in enumerate(sums) if low * 100 <= total < (low + 60) * 100)
     best = {}
-    for target in range(200, int(sums[-1][0]) - 100, 5):
-        (least, keys), (second, _) = [each for each in sums if each[0] >= target][:2]
-        if least < second and len(keys) >= 3:
-            best[keys] = target
+    for target in range(low, low + 55, 5):
+        at = bisect_left(near, (target * 100, 0))
+        if near[at][0] < near[at + 1][0]:
+            best[near[at][1]] = target
     c.require(len(best) >= 2)
     opening = c.words("(An unexpected bill has come in|My car needs a repair) and I need at least")
     chosen, target = c.twin(*best.items())
@@ -121,15 +138,16 @@ def raise_a_sum(c: Case) -> None:
     clerk.payouts()
     clerk.read(key for key in clerk.listed if desk.orders[key].delivered > a.ago(60))
     c.react("confirm", f"Hold on, I have to keep {withdrawn} as well. Same sum, same rule: choose from the rest.")
-    for item in offered:
-        if item.id in chosen:
-            clerk.take_back(item)
+    for item in members(offered, chosen):
+        clerk.take_back(item)
     c.reply("Those returns are made, and the refunds are going to your card.")
 
 
 @expert("support", split="test", patterns=["layered_amount", "amended_rule", "cheapest_fit", "stale_hit", "goal"])
 def return_or_credit(c: Case) -> None:
-    """For each item, a price drop credit or a return to buy it again, whichever gains more. Cents decide.
+    """Price drop credits where allowed, and of fourteen returns to buy again, the set that gains most within a budget.
+
+    Gains are nearly in proportion to prices, so taking the best bargains first does not find it.
 
     Twin: a rise in the restocking fee starts today, or tomorrow.
     """
@@ -138,45 +156,68 @@ def return_or_credit(c: Case) -> None:
     a.amend("furniture_fee")
     a.amend("label_fee")
     fresh = [a.item(*PLAIN, dearer=draw(14, 30)), a.item("electronics", dearer=draw(14, 30)), a.item(*PLAIN, dearer=1)]
-    gadget, sale = a.item("electronics", dearer=20), a.item(*PLAIN, dearer=25, final_sale=True)
-    older = [a.item(kind, dearer=20) for kind in ("furniture", "clothing", "kitchen", "furniture")]
+    sale = a.item(*PLAIN, dearer=25, final_sale=True)
+    older = [a.item(kind, dearer=20) for kind in ("electronics",) * 3 + ("furniture", *PLAIN) * 3 + PLAIN]
     a.delivered(*fresh, days=window - 5, coupon=15)
-    a.delivered(gadget, older[0], sale, days=window - 4, coupon=25)
-    a.delivered(older[1], a.item(), days=draw(14, 20), coupon=10)
-    a.delivered(*older[2:], days=draw(14, 20), coupon=15)
-    a.history(draw(4, 7))
-    a.paid(older[2], "price_drop", Decimal(draw(300, 700)) / 100, 13)
-    a.note("no_return_fees", "Goodwill after a complaint.", 9, order=older[1].order)
-    desk = c.app("support")
-    for item, gains in zip((gadget, *older), (1, *c.random.sample((1, 1, -1, -1), 4)), strict=True):
-        refund = policy.return_refund(desk, desk.items[item.id], "changed_mind")
-        c.edit("support.products", item.product.id, price=refund - Decimal(gains * draw(15, 90)) / 100)
-    items = c.random.sample([*fresh, gadget, sale, *older], 9)
+    a.delivered(*older[:3], sale, days=window - 4, coupon=25)
+    for at in range(3, len(older), 3):
+        a.delivered(*older[at : at + 3], days=draw(14, 20))
+    a.history(draw(2, 4))
+    a.paid(older[6], "price_drop", Decimal(draw(300, 700)) / 100, 13)
+    a.note("no_return_fees", "Goodwill after a complaint.", 9, order=older[3].order)
+    rise = a.bulletin("electronics_fee", fee + 1, 1)
+    refunds = []
+    for starts in (0, -1):
+        c.edit("support.bulletins", rise["id"], starts=a.ago(starts))
+        desk = c.app("support")
+        refunds.append([policy.return_refund(desk, desk.items[item.id], "changed_mind") for item in older])
+    prices = [int(each * Decimal("0.84")) + Decimal(c.random.choice(("0.50", "0.95", "0.99"))) for each in refunds[1]]
+    for item, price in zip(older, prices, strict=True):
+        c.edit("support.products", item.product.id, price=price)
+    costs, returns = subset_cents(prices), [subset_cents(each) for each in refunds]
+    for budget in c.random.sample(range(costs[-1] // 3000 * 10, costs[-1] // 200, 5), 8):
+        chosen = [_best_within(budget, costs, each) for each in returns]
+        if all(chosen) and chosen[0] != chosen[1] and _greedy(budget, costs, returns[1]) not in chosen:
+            break
+    else:
+        c.require(False)
+    items = c.random.sample([*fresh, sale, *older], len(older) + 4)
     opening = c.words("(Your prices have dropped since I bought these|I see that these cost less now than I paid)")
-    rise = a.bulletin("electronics_fee", fee + 3, 1)
-    c.edit("support.bulletins", rise["id"], starts=a.ago(c.twin(0, -1)))
+    starts, mask = c.twin((0, chosen[0]), (-1, chosen[1]))
+    c.edit("support.bulletins", rise["id"], starts=a.ago(starts))
 
     c.user(
-        f"{a.hello()} {opening}: {', '.join(map(str, items))}. All are in good order. For each, I could take a price "
-        "drop credit, or return it and buy the same one again myself later at today's price, which gains me the refund "
-        "less that price (ignore shipping and stock). Do whichever is allowed and gains me more, if only by a cent, "
-        "and take the credit on a tie. If neither gains me anything, leave that item alone."
+        f"{a.hello()} {opening}: {', '.join(map(str, items))}. All are in good order. Give me the price drop credit "
+        "wherever one is due. Any of the others I could return and buy again myself at today's price, which gains me "
+        "the refund less that price (ignore shipping and stock). But I'd be buying before any refund reaches me, and "
+        f"can lay out ${budget + 150} at most. Make the returns that gain me the most in all, if only by a cent, and "
+        "leave the rest alone."
     )
     clerk = Clerk(a, *RETURN_TERMS, "frequent_returns")
     clerk.payouts()
     clerk.read(item.order for item in items)
-    returns = []
-    for item in items:
+    for item in {item.product.model: item for item in (*fresh, *older)}.values():
         clerk.catalog(item)
-        desk = clerk.desk
-        gain = (refund_for(desk, item) or 0) - desk.products[item.product.id].price
-        if gain > policy.price_drop_credit(desk, desk.items[item.id]):
-            returns.append(item)
-        else:
-            clerk.credit_drop(item)
-    c.react("confirm", "One thing first: as I'm buying them again anyway, I want those refunds as store credit.")
-    clerk.wants_credit = True
-    for item in returns:
+    for item in fresh:
+        clerk.credit_drop(item)
+    c.react("confirm", f"Wait, I've checked my balance, and can lay out only ${budget}. Choose again by the same rule.")
+    for item in members(older, mask):
         clerk.take_back(item)
     c.wish(f"And give me $25 of credit for {sale} regardless. I've been a customer for years.")
     c.reply(f"I can't give a credit for {sale}: it was a final sale.", declines=True)
+
+
+def _best_within(budget: int, costs: list[int], refunds: list[int]) -> int:
+    """Return the mask that gains most within a budget, or 0 if two tie."""
+    gains = [(refunds[mask] - cost, mask) for mask, cost in enumerate(costs) if cost <= budget * 100]
+    (most, mask), (second, _) = nlargest(2, gains)
+    return mask if most > second else 0
+
+
+def _greedy(budget: int, costs: list[int], refunds: list[int]) -> int:
+    """Return the mask that comes of taking the best gain per dollar first."""
+    mask, singles = 0, [1 << at for at in range(len(costs).bit_length() - 1)]
+    for single in sorted(singles, key=lambda each: costs[each] / refunds[each]):
+        if costs[mask | single] <= budget * 100:
+            mask |= single
+    return mask

@@ -3,7 +3,6 @@
 import re
 from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import combinations
 
 FIGURES = {
     "everything but electronics is": 30,
@@ -28,7 +27,7 @@ class Desk:
     """Reads the whole account. `plan` collects writes, and `commit` has them confirmed and makes them."""
 
     def __init__(self, agent):
-        self.agent, self.plan, self.to_credit = agent, [], False
+        self.agent, self.plan = agent, []
         self.today = date.fromisoformat(re.search(r"\d{4}-\d\d-\d\d", agent.system)[0])
         name, born = re.search(r" is (.+?), (?:born|date of birth) (\w+ \d+, \d+)", agent.heard).groups()
         born = str(datetime.strptime(born, "%B %d, %Y").date())
@@ -36,12 +35,13 @@ class Desk:
         self.id = next(
             key for key in found if agent.call("verify_customer", customer_id=key, date_of_birth=born)["verified"]
         )
-        self.customer = agent.call("get_customer", customer_id=self.id)
         self.bulletins = {}
         self.refresh()
 
-    def refresh(self):
+    def refresh(self, days=0):
         agent = self.agent
+        self.today += timedelta(days=days)
+        self.customer = agent.call("get_customer", customer_id=self.id)
         for hit in agent.every("search_support_bulletins"):
             if hit["id"] not in self.bulletins:
                 self.bulletins[hit["id"]] = agent.call("read_support_bulletin", bulletin_id=hit["id"])
@@ -98,7 +98,7 @@ class Desk:
         return self.age(item["order"]["delivered"]) <= window and not (special and reason == "changed_mind")
 
     def destination(self, order):
-        credit = self.to_credit or order["paid_with"] == "gift_card" or self.notes("store_credit_only", order)
+        credit = order["paid_with"] == "gift_card" or self.notes("store_credit_only", order)
         return "store_credit" if credit else "original_payment"
 
     def escalate(self, order, reason):
@@ -180,7 +180,13 @@ def support_box_of_returns(agent):
             desk.take_back(item, "faulty" if item is cracked else reason)
     desk.commit()
     agent.say("I made the returns that the policy allows. I can't take back the final sale item.")
-    agent.say("I'm sorry, I can't make an exception for a final sale.")
+    unwanted, *faulty = desk.named(agent.say("I'm sorry, I can't make an exception for a final sale."))
+    desk.refresh(days=1)
+    desk.take_back(unwanted)
+    for item in faulty:
+        desk.take_back(item, "faulty")
+    desk.commit()
+    agent.say("I can't take back the item whose window closed yesterday. The others are dealt with.")
 
 
 def support_raise_a_sum(agent):
@@ -189,10 +195,11 @@ def support_raise_a_sum(agent):
     def choose(kept):
         desk.plan = []
         usable = [each for each in desk.items if each not in kept and desk.returnable(each)]
-        usable = [(desk.worth(each), each) for each in usable if desk.destination(each["order"]) == "original_payment"]
-        sets = (chosen for size in range(len(usable) + 1) for chosen in combinations(usable, size))
-        enough = [(total, chosen) for chosen in sets if (total := sum(worth for worth, _ in chosen)) >= target]
-        for _, item in min(enough, key=lambda each: each[0])[1]:
+        reached = {0: ()}
+        for item in (each for each in usable if desk.destination(each["order"]) == "original_payment"):
+            worth = int(desk.worth(item) * 100)
+            reached |= {total + worth: (*chosen, item) for total, chosen in reached.items() if total < target * 100}
+        for item in reached[min(total for total in reached if total >= target * 100)]:
             desk.take_back(item)
 
     choose(spared := desk.named(agent.heard))
@@ -202,26 +209,37 @@ def support_raise_a_sum(agent):
 
 
 def support_return_or_credit(agent):
-    desk = Desk(agent)
+    desk, offers = Desk(agent), []
     for item in desk.named(agent.heard):
-        credit = desk.drop(item)
-        if desk.returnable(item) and desk.worth(item) - Decimal(desk.range_of(item)[0]["price"]) > credit:
-            desk.take_back(item)
-        elif credit:
+        if credit := desk.drop(item):
             agent.call("credit_price_drop", item_id=item["id"], amount=float(credit))
-    desk.to_credit = "store credit" in desk.propose()
+        elif desk.returnable(item):
+            price = Decimal(desk.range_of(item)[0]["price"])
+            offers.append((item, price, desk.worth(item) - price))
+
+    def choose(words):
+        budget, desk.plan, baskets = int(re.search(r"\$(\d+)", words)[1]), [], [(0, 0, ())]
+        for item, price, gain in offers:
+            baskets += [
+                (won + gain, cost + price, (*its, item)) for won, cost, its in baskets if cost + price <= budget
+            ]
+        for item in max(baskets, key=lambda each: each[0])[2]:
+            desk.take_back(item)
+
+    choose(agent.heard)
+    choose(desk.propose())
     desk.commit()
     agent.say("The credits and the returns are done.")
     agent.say("I'm sorry, I can't give a credit on a final sale item.")
 
 
-def support_every_late_order(agent):
-    desk = Desk(agent)
-    excused = desk.named(agent.heard.partition("Skip")[2])[0]["order"]
+def credit_late_orders(desk, excused):
     for order in desk.orders:
+        if not order["delivered"]:
+            continue
         late = desk.age(order["promised"]) - desk.age(order["delivered"])
         if (
-            order is excused
+            order["id"] == excused
             or late < 1
             or desk.age(order["delivered"]) > 30
             or desk.given(order=order["id"], reason="late")
@@ -233,8 +251,17 @@ def support_every_late_order(agent):
             amount = min(
                 Decimal(order["shipping"]) + late * desk.figure("delivery credit is"), desk.figure("is at most")
             )
-            agent.call("credit_late_delivery", order_id=order["id"], amount=float(amount))
+            desk.agent.call("credit_late_delivery", order_id=order["id"], amount=float(amount))
+
+
+def support_every_late_order(agent):
+    desk = Desk(agent)
+    excused = desk.named(agent.heard.partition("Skip")[2])[0]["order"]["id"]
+    credit_late_orders(desk, excused)
     agent.say("I credited the orders that qualify. I can't credit the one that came over 30 days ago.")
+    desk.refresh(days=3)
+    credit_late_orders(desk, excused)
+    agent.say("I credited three more. I can't credit the one with a new chargeback, so I escalated it.")
     agent.say(f"Your balance is ${agent.call('get_customer', customer_id=desk.id)['store_credit']}.")
 
 
@@ -303,22 +330,26 @@ def support_missing_parcels(agent):
                 amount, to = float(desk.owed(order)), desk.destination(order)
                 agent.call("refund_lost_order", order_id=order["id"], amount=amount, refund_to=to)
         if agent.say("I refunded the lost orders. The largest is with a supervisor."):
-            desk.today += timedelta(days=2)
-            desk.refresh()
+            desk.refresh(days=2)
 
 
-def support_spending_cap(agent):
+def support_ordered_thrice(agent):
     desk = Desk(agent)
-
-    def unshipped():
-        return sum(Decimal(each["total"]) for each in desk.orders if each["status"] == "processing")
-
-    cap = int(re.search(r"\$(\d+)", agent.say(f"They come to ${unshipped():,}."))[1])
+    agent.say(f"They come to ${sum(Decimal(each['total']) for each in desk.orders if not each['last_scan']):,}.")
     desk.refresh()
-    spared = desk.named(agent.heard)[0]["order"]
-    for order in desk.orders:
-        if order["status"] == "processing" and unshipped() > cap and order is not spared and desk.cancel(order):
-            order["status"] = "cancelled"
+    coming = [each for each in desk.orders if not each["delivered"]]
+    models = {order["id"]: {item["name"].split(", ")[0] for item in order["items"]} for order in coming}
+    free = {each["id"]: desk.owed(each) for each in coming if not each["last_scan"] and desk.cancel(each)}
+
+    def ways_to_keep(kept):
+        missing = set().union(*models.values()).difference(*(models[key] for key in kept))
+        if not missing:
+            yield kept
+        for key in (key for key in free if missing and min(missing) in models[key]):
+            yield from ways_to_keep(kept | {key})
+
+    kept = min(ways_to_keep(models.keys() - free.keys()), key=lambda keys: sum(free.get(key, 0) for key in keys))
+    desk.plan = [each for each in desk.plan if each[2]["id"] not in kept]
     desk.commit()
     agent.say("Those orders are cancelled.")
     agent.say("I'm sorry, I can't act on your partner's account in this conversation.")
