@@ -40,8 +40,15 @@ Chain = tuple[Expected, ...]
 class ScriptedEpisode(Episode):
     """Its schema is checked at once. Its world is built and its gold is replayed on first use."""
 
-    def __init__(self, document: Document, apps: Sequence[type[App]] = (), suite: str = "") -> None:
-        self.document, self.given, self.suite = document, tuple(apps), suite
+    def __init__(
+        self,
+        document: Document,
+        apps: Sequence[type[App]] = (),
+        suite: str = "",
+        start: tuple[Origin, datetime] | None = None,
+    ) -> None:
+        """`start` is the document's world and time, from a caller that has already loaded them."""
+        self.document, self.given, self.suite, self._start = document, tuple(apps), suite, start
         try:
             self.spec = spec = read_spec(document.data)
         except DataError as error:
@@ -54,7 +61,9 @@ class ScriptedEpisode(Episode):
     @cached_property
     def script(self) -> "Script":
         try:
-            return Script(self.spec, self.apps(), self.document)
+            apps = self.apps()
+            origin, now = self._start or build_origin(self.spec, apps, self.document)
+            return Script(self.spec, apps, origin, now)
         except DataError as error:
             raise self._located(error) from None
 
@@ -88,8 +97,8 @@ class ScriptedEpisode(Episode):
 class Script:
     """An episode's world, turns and expectations."""
 
-    def __init__(self, spec: EpisodeSpec, apps: Sequence[type[App]], document: Document) -> None:
-        self.origin, now = build_origin(spec, apps, document)
+    def __init__(self, spec: EpisodeSpec, apps: Sequence[type[App]], origin: Origin, now: datetime) -> None:
+        self.origin = origin
         _check_names(spec, self.origin)
         self.policy = policy_of(tuple(apps))
         self.scenes = _scenes(spec, self.origin, now, self.policy)

@@ -17,7 +17,7 @@ from sandbox.generate import tiny
 from sandbox.generate.catalog import Catalog
 from sandbox.generate.draft import Draft, PlacedRequest
 from sandbox.generate.fake import LOCAL, Maker
-from sandbox.generate.filters import Filters, difficulty_of
+from sandbox.generate.filters import DIFFICULTIES, Filters, difficulty_of
 from sandbox.generate.live import LiveWorld
 from sandbox.generate.patterns import PATTERNS, TWO_TURNS, plainly
 from sandbox.generate.request import Template
@@ -116,10 +116,11 @@ class Composer:
         least_bits = 0 if wanted.only or wanted.turns or self._room else _LEAST_BITS
         for pattern in [*plan, *[""] * _MOST_TURNS]:
             enough = len(draft.turns) >= length and dice.bits >= least_bits and draft.calls
-            if enough or draft.over or len(draft.turns) == self._most_turns:
+            if (enough and self._excess(draft) >= 0) or draft.over or len(draft.turns) == self._most_turns:
                 break
-            longer = self._extended(draft, usable, leads, pattern) if pattern else None
-            if not (longer := longer or self._extended(draft, usable, leads, "")):
+            bits, longer = dice.bits, self._extended(draft, usable, leads, pattern) if pattern else None
+            if not (longer := longer or self._extended(draft, usable, leads, "")) or self._excess(longer) > 0:
+                dice.bits = bits
                 break
             draft = longer
         if not draft.calls or (dice.bits < least_bits and attempt < _ATTEMPTS // 2):
@@ -130,7 +131,13 @@ class Composer:
                 return None
             draft.hide = hide
         document = self._document(draft, now, zone)
-        return self._proved(document, draft) if self._passes_filters(document, draft) else None
+        return self._proved(document, draft, now) if self._passes_filters(document, draft) else None
+
+    def _excess(self, draft: Draft) -> int:
+        """Return by how many levels a draft is harder than wanted. To steer by that is cheaper than to start again."""
+        if self._room or not self.filters.difficulty:
+            return 0
+        return DIFFICULTIES.index(_difficulty(draft)) - DIFFICULTIES.index(self.filters.difficulty)
 
     @property
     def _most_turns(self) -> int:
@@ -239,7 +246,7 @@ class Composer:
             "system": " ".join(system),
             "hide": list(draft.hide),
             "patterns": patterns,
-            "difficulty": "tiny" if self._room else difficulty_of(len(draft.calls), len(draft.turns), len(patterns)),
+            "difficulty": "tiny" if self._room else _difficulty(draft),
             "templates": list(draft.templates),
             "turns": draft.written_turns(),
             "world": draft.live.data,
@@ -257,11 +264,12 @@ class Composer:
             and len(draft.turns) in wanted.lengths
         )
 
-    def _proved(self, data: dict[str, Json], draft: Draft) -> ScriptedEpisode | None:
-        """Load the episode as anyone would, and play its gold."""
+    def _proved(self, data: dict[str, Json], draft: Draft, now: datetime) -> ScriptedEpisode | None:
+        """Read the episode as anyone would, and play its gold. Its starting world is the draft's."""
         blamed = "+".join(draft.templates)
         try:
-            episode = ScriptedEpisode(Document(data, Path(self.id), 1, _no_lines), self.catalog.given, self.suite)
+            document = Document(data, Path(self.id), 1, _no_lines)
+            episode = ScriptedEpisode(document, self.catalog.given, self.suite, (draft.live.world.origin, now))
             replayed = [gold.call.arguments for expected in episode.script.chain for gold in expected.calls]
             if replayed != [made.arguments for made in draft.calls]:
                 raise TemplateBug("gold makes other calls when it is replayed")
@@ -277,6 +285,10 @@ class Composer:
             self.rejections.append(Rejection(blamed, f"{error} ({self.id})", not isinstance(error, BreaksPolicy)))
             return None
         return episode
+
+
+def _difficulty(draft: Draft) -> str:
+    return difficulty_of(len(draft.calls), len(draft.turns), len(set(draft.patterns)))
 
 
 def _no_lines() -> Iterator[tuple[tuple[str | int, ...], int]]:

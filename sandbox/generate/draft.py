@@ -131,9 +131,10 @@ class PlacedRequest:
         gold, slots = by or self.request.gold, self.slots | {slot.name: slot for slot in changed}
         before = len(self.take.steps)
         self.draft.done += (self.template.name,)
-        answer = gold(**{name: slots[name] for name in parameters(gold)})
+        taken = parameters(gold)
+        answer = gold(**{name: slots[name] for name in taken})
         for slot in changed:
-            self._tie(slot, parameters(gold))
+            self._tie(slot, taken)
         made = [step.made for step in self.take.steps[before:]]
         # A one-line gold returns its write's result, which is no answer.
         self.answer = None if isinstance(answer, Value) and isinstance(answer.value, dict) else answer

@@ -51,4 +51,4 @@ class ExpertComposer(Composer):
             return None
         document = self._document(draft, now, zone) | {"difficulty": "expert"}
         twinned = case.twinned and self.id != self.first and not any(each.fault for each in self.rejections)
-        return self._proved(document | ({"twin_of": self.first} if twinned else {}), draft)
+        return self._proved(document | ({"twin_of": self.first} if twinned else {}), draft, now)

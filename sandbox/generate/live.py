@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -14,6 +15,7 @@ from sandbox.calls import Json
 from sandbox.generate.tracked import TemplateBug, Unfit, to_the_minute
 from sandbox.text.mentions import leaves
 from sandbox.world.app import App, blueprint
+from sandbox.world.store import Store
 from sandbox.world.table import Single, Table
 from sandbox.world.world import World, load_stores
 
@@ -45,7 +47,7 @@ class LiveWorld:
         self.own: frozenset[str] = frozenset()
         """What gold wrote without having read it."""
         self.tools = self._world.origin.tools
-        self._planted: tuple[str, ...] = ()
+        self._planted: tuple[tuple[str, str], ...] = ()
 
     def fork(self) -> "LiveWorld":
         twin = copy.copy(self)
@@ -87,7 +89,7 @@ class LiveWorld:
             held = [*(held or ())]
             held.insert(random.randint(0, len(held)) if "id" in fields else len(held), fields)
         self.data = self.data | {app: self.data.get(app, {}) | {name: held}}
-        self._planted += (app,)
+        self._planted += ((app, name),)
         return fields
 
     def edit(self, table: str, key: str, fields: dict[str, Json] | None) -> None:
@@ -100,7 +102,7 @@ class LiveWorld:
             raise TemplateBug(f'{table} has no row "{key}" to change')
         rows[at : at + 1] = [] if fields is None else [rows[at] | fields]
         self.data = self.data | {app: self.data[app] | {name: rows}}
-        self._planted += (app,)
+        self._planted += ((app, name),)
 
     def _new_id(self, app: str, table: str, random: Random) -> str:
         """Return an id like its neighbours', so that a planted row does not stand out."""
@@ -116,7 +118,7 @@ class LiveWorld:
         if not self._planted:
             return
         origin = self._world.origin
-        fresh = {name: load_stores(origin.apps[name], self.data[name], Path()) for name in dict.fromkeys(self._planted)}
+        fresh = {app: self._loaded_again(app) for app in dict(self._planted)}
         world = World(replace(origin, stores={**origin.stores, **fresh}))
         for made in self.made:
             world.begin_turn(made.now)
@@ -124,3 +126,10 @@ class LiveWorld:
             if (result.content, result.wrote) != (made.content, made.wrote):
                 raise Unfit("a planted row would change an earlier turn")
         self._world, self._planted = world, ()
+
+    def _loaded_again(self, app: str) -> dict[str, Store]:
+        """Tables without a new row are kept, unless the app prepares them from each other."""
+        origin = self._world.origin
+        stores = origin.stores[app] if origin.apps[app].prepare is App.prepare else {}
+        kept = {name: partial(stores.__getitem__, name) for name in stores if (app, name) not in self._planted}
+        return load_stores(origin.apps[app], self.data[app], Path(), kept)
