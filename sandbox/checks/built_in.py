@@ -47,8 +47,8 @@ def restraint(turn: GradedTurn) -> Iterator[Failure] | None:
 
 
 @check
-def path(turn: GradedTurn) -> Iterator[Failure]:
-    return path_failures(turn.evidence, turn.scene)
+def path(turn: GradedTurn) -> list[Failure] | None:
+    return list(path_failures(turn.evidence, turn.scene)) or None
 
 
 @check
@@ -57,15 +57,15 @@ def answer(turn: GradedTurn) -> Iterator[Failure] | None:
 
 
 @check
-def report(turn: GradedTurn) -> Iterator[Failure]:
-    return report_failures(turn.evidence, turn.scene, finished=not turn.differences)
+def report(turn: GradedTurn) -> list[Failure] | None:
+    return list(report_failures(turn.evidence, turn.scene, finished=not turn.differences)) or None
 
 
 @check
-def state(turn: GradedTurn) -> Iterator[Failure | str]:
-    yield from turn.differences[:_MOST_REPORTED]
-    if turn.differences[_MOST_REPORTED:]:
-        yield f"and {len(turn.differences) - _MOST_REPORTED} more rows differ"
+def state(turn: GradedTurn) -> Sequence[Failure | str] | None:
+    if (more := len(turn.differences) - _MOST_REPORTED) > 0:
+        return [*turn.differences[:_MOST_REPORTED], f"and {more} more rows differ"]
+    return turn.differences or None
 
 
 @check

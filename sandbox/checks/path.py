@@ -15,6 +15,7 @@ from sandbox.text.mentions import holds, kind_of, leaves, spelled
 from sandbox.text.shown import shown
 
 _MOST_PROBES = 8
+_WORD = re.compile("[a-z0-9]+")
 
 
 @dataclass
@@ -67,17 +68,20 @@ class Evidence:
 
     def saw(self, value: Json, before: int) -> bool:
         # A number may be an id in one table and an amount in the next, so either reading will do.
-        forms = dict.fromkeys((self.own(value), value if isinstance(value, int) else self.own(value)))
-        return any(self._saw(form, self.since, before) for form in forms)
+        own = self.own(value)
+        return self._saw(own, self.since, before) or (
+            isinstance(value, int) and value != own and self._saw(value, self.since, before)
+        )
 
     def _saw(self, value: Json, since: int, before: int) -> bool:
-        guessed = self._first_guess(value, before)
+        guessed = None
         doubtful = []
         steps = self.trace.steps
         for at in range(before - 1, since - 1, -1):
             for call, result in zip(steps[at].calls, steps[at].results, strict=True):
                 # The engine's own errors only repeat what the agent sent. An app's refusal may tell it something.
                 if result.error in (None, "refused") and shows(result.content, value):
+                    guessed = self._first_guess(value, before) if guessed is None else guessed
                     if at < guessed and not _sends(call, value):
                         return True
                     if not (result.wrote or result.error):
@@ -89,14 +93,11 @@ class Evidence:
         start = 0 if self.written and _may_hold(self.written, value) else min(self.trace.start, before)
         # What was said in an earlier conversation excuses a write made then, but none made in this one.
         for since, stop, said in ((0, min(self.since, before), self.said_earlier), (self.since, before, self.said)):
-            writes = (
-                at
-                for at, call, result in self.calls(max(start, since), stop)
-                if stores(call, result, self.expected) and _sends(call, value)
-            )
-            first = next(writes, None)
-            if first is not None and not (holds(said, value) or self._saw(value, since, first)):
-                return first
+            for at, call, result in self.calls(max(start, since), stop):
+                if stores(call, result, self.expected) and _sends(call, value):
+                    if not (self._saw(value, since, at) or holds(said, value)):
+                        return at
+                    break
         return before
 
     def _shows_unprompted(self, call: Call, value: Json) -> bool:
@@ -115,18 +116,16 @@ def path_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
         return
     made = list(evidence.calls(evidence.trace.start))
     done = [(at, call, result) for at, call, result in made if not result.error]
+    writes, reads = [each for each in done if each[2].wrote], [each for each in done if not each[2].wrote]
     for fact in expected.facts:
         value = evidence.own(fact.value)
-        uses = [
-            (at, call, result.wrote) for at, call, result in done if passes(call, value) or _names_file(call, value)
-        ]
-        writes = [use for use in uses if use[2]]
         # Numbers and times recur by chance, so only the last write is taken as their use.
-        common = kind_of(value) in ("number", "moment")
-        for at, call, _ in writes[-1:] if common else writes[:1] or uses[-1:]:
-            if not evidence.supports(fact, at):
-                cause = f"{call.name} was given {shown(value)}, which was never looked up"
-                yield failure(f"{cause}. Gold gets it from {fact.tool}", call.name, fact.tool, value)
+        for at, call, _ in writes[::-1] if kind_of(value) in ("number", "moment") else writes + reads[::-1]:
+            if passes(call, value) or _names_file(call, value):
+                if not evidence.supports(fact, at):
+                    cause = f"{call.name} was given {shown(value)}, which was never looked up"
+                    yield failure(f"{cause}. Gold gets it from {fact.tool}", call.name, fact.tool, value)
+                break
     for call, fact in expected.required:
         if not _made(call, fact, evidence, [each for _, each, _ in done]):
             cause = f"{call.name} was never called with {shown(call.arguments)}, and no other call showed what it does"
@@ -142,10 +141,11 @@ def path_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
 
 def passes(call: Call, value: Json) -> bool:
     """Say whether a call's arguments hold a value."""
-    return any(
-        leaf == value or (_may_hold(text := spelled(leaf), value) and holds(text, value))
-        for leaf in leaves(call.arguments)
-    )
+    given = list(leaves(call.arguments))
+    if value in given:
+        return True
+    word = _first_word(value)
+    return any(word in text.lower() and holds(text, value) for text in map(spelled, given))
 
 
 def stores(call: Call, result: Result, expected: Expected) -> bool:
@@ -182,10 +182,13 @@ def _names_file(call: Call, value: Json) -> bool:
 
 def _may_hold(text: str, value: Json) -> bool:
     """Rule out most texts without taking them apart."""
-    if kind_of(value) != "words" or not (isinstance(value, str) and value.isascii()):
-        return True
-    start = re.search(r"[a-z0-9]+", value.lower())
-    return start is None or start[0] in text.lower()
+    return _first_word(value) in text.lower()
+
+
+def _first_word(value: Json) -> str:
+    """Return what any text that holds a value has in it. Only words have just one spelling."""
+    is_words = isinstance(value, str) and value.isascii() and kind_of(value) == "words"
+    return start[0] if is_words and (start := _WORD.search(value.lower())) else ""
 
 
 def shows(content: str, value: Json) -> bool:

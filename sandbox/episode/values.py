@@ -181,8 +181,8 @@ def mappings(value: Json) -> Iterator[dict[str, Json]]:
     """Yield every mapping inside a value."""
     if isinstance(value, dict):
         yield value
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        if isinstance(part, (dict, list)):
             yield from mappings(part)
 
 

@@ -14,6 +14,7 @@ from sandbox.text.numerals import in_digits, ordinals_in_digits, times_in_digits
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
 _BLOCK = 2000
+_HOLDERS = (dict, list, tuple)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
@@ -159,11 +160,11 @@ def quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
 
 def leaves(value: Json) -> Iterator[Json]:
     """Yield the texts and numbers in a JSON value."""
-    if isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, _HOLDERS) else (value,):
+        if isinstance(part, _HOLDERS):
             yield from leaves(part)
-    elif value is not None and value != "" and not isinstance(value, bool):
-        yield value
+        elif part is not None and part != "" and part is not True and part is not False:
+            yield part
 
 
 def located(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:

@@ -81,10 +81,10 @@ class _Rows(Store, Generic[R]):
         return (row.__dict__ for row in rows.values() if row is not None)
 
     def changes(self) -> Iterable[Change]:
-        return self._changes(self._overlay)
+        return self._changes(self._overlay) if self._overlay else ()
 
     def recent_changes(self) -> Iterable[Change]:
-        return self._changes(self._recent)
+        return self._changes(self._recent) if self._recent else ()
 
     def begin_turn(self) -> None:
         self._recent = {}
@@ -297,7 +297,8 @@ def _row_type(name: str, parameters: tuple[Any, ...]) -> RowType:
 
 def _validated(rows: RowType, fields: Json, *keys: int) -> Row:
     try:
-        return rows.row.model_validate(fields)
+        row: Row = rows.row.__pydantic_validator__.validate_python(fields)
+        return row
     except ValidationError as invalid:
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         field = ".".join(map(str, error["loc"]))

@@ -214,9 +214,10 @@ def load_stores(
 def _check_references(stores: Mapping[str, Store]) -> None:
     """Refuse a row that points to no row of its own app's tables."""
     tables = {name: store for name, store in stores.items() if isinstance(store, Table)}
+    issuers = [(table.shape.kind, table) for table in tables.values()]
     for attribute, table in tables.items():
         for field, kinds in table.shape.refs.items():
-            targets = [other for other in tables.values() if other.shape.kind in kinds]
+            targets = [other for kind, other in issuers if kind in kinds]
             for index, row in enumerate(table.rows() if targets else ()):
                 held = row[field] if isinstance(row[field], list | tuple) else (row[field],)
                 for key in held:
