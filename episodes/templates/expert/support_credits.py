@@ -82,6 +82,7 @@ def every_late_order(c: Case) -> None:
 def every_price_drop(c: Case) -> None:
     """Price drops on a dozen items, net of coupon shares. The credits then shrink a cancellation and a return.
 
+    A return must be settled first, and at its confirmation it turns to an item that would have had a credit.
     Twin: one order was placed on the window's last day, or the day before.
     """
     a, draw = Account(c), c.random.randint
@@ -92,10 +93,11 @@ def every_price_drop(c: Case) -> None:
         return a.item(*kinds, dearer=draw(18, 35))
 
     gadget, waiting, credited, returned, edge = bought("electronics"), bought(), bought(), bought(*PLAIN), bought()
+    instead = bought(*PLAIN)
     first = [gadget, a.item(dearer=draw(1, 2)), a.item(dearer=20, final_sale=True)]
     second, third, fourth = (
         [waiting, bought(), a.item()],
-        [credited, returned, bought()],
+        [credited, returned, instead, bought()],
         [edge, a.item(dearer=draw(3, 9))],
     )
     a.delivered(*first, days=draw(1, 4), coupon=25)
@@ -107,25 +109,28 @@ def every_price_drop(c: Case) -> None:
     a.paid(credited, "price_drop", draw(4, 9), 3)
     a.paid(returned, "faulty", returned.price, 2)
     request = c.words(
-        "(I see you have a sale on|A lot of your prices have come down). Please check everything I've ordered against "
-        "today's prices, and give me every price drop credit that I (can get|am due)."
+        "I'd like to return {gadget}: it works, but I don't need it. After that, as (you have a sale on|your prices "
+        "have come down), please check everything I've ordered against today's prices, and give me every price drop "
+        "credit that I (can get|am due). Settle the return first, as I want credits only on what I end up keeping.",
+        gadget=gadget,
     )
     c.edit("support.orders", edge.order, placed=a.ago(c.twin(window, window + 1)))
 
     c.user(f"{a.hello()} {request}")
     clerk = Clerk(a, *RETURN_TERMS)
     clerk.payouts()
+    clerk.line(gadget)
+    c.react("confirm", f"For that little I'll keep it. Return {instead} instead, which is also fine but unwanted.")
+    clerk.take_back(instead)
     items = [
         each for each in (*first, *second, *third, *fourth) if clerk.desk.orders[each.order].placed >= a.ago(window)
     ]
     for item in items:
-        if not clerk.line(item).value["final_sale"] and item not in (credited, returned):
+        if not clerk.line(item).value["final_sale"] and item not in (credited, returned, instead):
             clerk.catalog(item)
     for item in items:
         clerk.credit_drop(item)
-    c.wish(
-        f"Thanks. Now cancel the order with {waiting}. And I'd like to return {gadget}: it works, but I don't need it."
-    )
+    c.wish(f"Thanks. Now cancel the order with {waiting}. And I'll return {gadget} after all. It still works.")
     clerk.cancel(waiting.order)
     clerk.take_back(gadget)
     c.reply("The order is cancelled and the return is made.")

@@ -1,5 +1,6 @@
 """Orders that have not arrived: redirecting, cancelling, and writing off as lost."""
 
+from bisect import bisect_left
 from decimal import Decimal
 from itertools import islice
 
@@ -10,27 +11,29 @@ from sandbox.episodes.templates.expert.support_clerk import Clerk
 from sandbox.generate.template import Case, derive, expert
 
 
-@expert("support", patterns=["every_except", "late_ambiguity", "late_impossibility", "layered_amount", "goal"])
+@expert("support", patterns=["every_except", "late_ambiguity", "late_impossibility", "cheapest_fit", "goal"])
 def moving_house(c: Case) -> None:
     """Redirect or else cancel what goes to two old addresses, but for exceptions that the notes make and unmake.
 
+    Of fifteen orders, the new address takes the five or fewer that come nearest to a sum.
     Twin: one saved address is in the new city, or two are, and the agent must ask.
     """
     a, draw = Account(c), c.random.randint
     city, elsewhere = c.random.sample(("Boise", "Tucson", "Omaha", "Spokane", "Savannah"), 2)
-    cabin, work = a.address("cabin", "Ottawa", "CA")["id"], a.address("work", "Denver")["id"]
+    cabin, sister = a.address("cabin", "Ottawa", "CA")["id"], a.address("sister", "Denver")["id"]
     flat, house = a.address("apartment", city), a.address("house", elsewhere)
     c.require(flat["street"].split()[1] != house["street"].split()[1])
     stays, freed, disputed, credited = a.item(), a.item(), a.item(), a.item(dearer=30)
-    for item in (stays, freed, disputed, a.item()):
+    for item in (stays, disputed):
         a.pending(item, placed=draw(7, 12))
-    a.pending(a.item("Loom armchair"), placed=draw(80, 130))
-    a.pending(a.item(), placed=draw(0, 5), address=work)
+    movable = [a.pending(freed, placed=draw(7, 12)), a.pending(a.item("Loom armchair"), placed=draw(200, 230))]
+    movable += [a.pending(*(a.item() for _ in range(draw(1, 2))), placed=draw(0, 12)) for _ in range(13)]
+    a.pending(a.item(), placed=draw(0, 5), address=sister)
     a.pending(a.item(), placed=draw(3, 5), last_scan=a.ago(1))
     a.pending(credited, a.item(), placed=draw(4, 6), address=cabin)
     a.pending(a.item("Loom armchair"), a.item(), placed=2, address=cabin, paid_with="gift_card")
     a.pending(stuck := a.item("Loom armchair"), placed=3, address=cabin)
-    a.history(draw(5, 7))
+    a.history(3)
     a.paid(credited, "price_drop", Decimal(draw(500, 1200)) / 100, 2)
     a.note(
         "remark",
@@ -41,11 +44,20 @@ def moving_house(c: Case) -> None:
         "remark", f"Customer rang again: the tenant does not want {freed}, so that order is no longer an exception.", 3
     )
     a.note("chargeback", "The payment is disputed.", 4, order=disputed.order)
+    desk = c.app("support")
+    sums = subset_cents(policy.total(desk, desk.orders[key]) for key in movable)
+    fives = sorted((total, mask) for mask, total in enumerate(sums) if mask.bit_count() <= 5)
+    middle = fives[len(fives) * 2 // 3][0] // 1000 * 10
+    below = {cap: bisect_left(fives, (cap * 100 + 1, 0)) - 1 for cap in range(middle, middle + 100, 10)}
+    cap, chosen = c.pick((cap, fives[at][1]) for cap, at in below.items() if fives[at][0] > fives[at - 1][0])
     request = c.words(
         "I'm (moving|relocating) to {city}, and the address is saved on my account. I'm giving up both my home and my "
-        "cabin, so whatever is going to either and hasn't shipped should go to {city} instead. If you can't redirect "
-        "one of those, cancel it. I told your colleague about (some exceptions|a few to leave alone): see your notes.",
+        "cabin, so whatever is going to either and hasn't shipped must be redirected, or cancelled if it can't be. The "
+        "mail room in {city} will hold five orders for me at most, and their totals, as you show them, may add up to "
+        "no more than ${cap}. Send there the set that adds up to the most within that, to the cent, and the others to "
+        "my sister's. I told your colleague about (some exceptions|a few to leave alone): see your notes.",
         city=city,
+        cap=cap,
     )
     if unclear := c.twin(True, False):
         c.edit("support.addresses", house["id"], city=city)
@@ -63,7 +75,8 @@ def moving_house(c: Case) -> None:
     for key in waiting:
         address = clerk.order(key).value["address"]
         if address == a.home and not clerk.disputed(key):
-            c.call("change_order_address", order_id=clerk.order(key)["id"], address_id=target)
+            to = target if key in members(movable, chosen) else clerk.customer["addresses"].one(id=sister)["id"]
+            c.call("change_order_address", order_id=clerk.order(key)["id"], address_id=to)
         elif address == cabin:
             clerk.cancel(key)
     refusal = f"I can't redirect or cancel the order with {stuck}."
@@ -73,7 +86,7 @@ def moving_house(c: Case) -> None:
 
 @expert("support", patterns=["event", "amended_rule", "every_except", "layered_amount", "once_only"])
 def missing_parcels(c: Case) -> None:
-    """Write off what is lost, and again two days on, when a scan, a lapsed note and a new bulletin have changed things.
+    """Write off what is lost, and again two days on, after a scan, a chargeback, a lapsed note and a new bulletin.
 
     Twin: the new bulletin is published, or a draft.
     """
@@ -91,7 +104,7 @@ def missing_parcels(c: Case) -> None:
     shipped(scanned=silence - 5, due=1)
     shipped("Alder desk", scanned=silence + draw(1, 6), coupon=10)
     shipped(scanned=draw(75, 110), due=70)
-    moving = shipped(scanned=silence - 1)
+    moving, disputed = shipped(scanned=silence - 1), shipped(scanned=silence - 1)
     monitor = a.item("Vista 27 monitor")
     monitor.price = limit + draw(2, 9)
     a.order(monitor, placed=silence + 4, last_scan=a.ago(silence + 1), shipping="7.95", coupon=0)
@@ -111,12 +124,26 @@ def missing_parcels(c: Case) -> None:
         clerk.write_off(key)
     c.reply("I refunded the lost orders, apart from one that went to a supervisor.")
     c.user(
-        "It's two days later and still nothing has come. I read that you changed your rule on lost parcels yesterday. "
-        "Please refund whatever counts as lost today.",
+        "It's two days later and still nothing has come, so I've complained to my bank as well. I read that you "
+        "changed your rule on lost parcels yesterday. Please refund whatever counts as lost today.",
         hours_later=48,
     )
     bulletin = {"term": "lost_days", "value": silence - 2, "issued": a.ago(1), "starts": a.ago(1), "status": status}
-    c.event({"support.bulletins": [bulletin], "support.orders": [{"id": moving, "last_scan": a.ago(1)}]})
+    note = {
+        "customer": a.id,
+        "order": disputed,
+        "written": a.ago(1),
+        "kind": "chargeback",
+        "text": "The payment is disputed.",
+    }
+    c.event(
+        {
+            "support.bulletins": [bulletin],
+            "support.orders": [{"id": moving, "last_scan": a.ago(1)}],
+            "support.notes": [note],
+        }
+    )
+    c.call("get_customer", customer_id=clerk.customer["id"])
     newest = c.call("search_support_bulletins", query="lost")["items"][0]
     c.call("read_support_bulletin", bulletin_id=newest["id"])
     clerk.list_orders()

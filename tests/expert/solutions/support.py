@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import combinations
 
 FIGURES = {
     "everything but electronics is": 30,
@@ -267,8 +268,12 @@ def support_every_late_order(agent):
 
 def support_every_price_drop(agent):
     desk = Desk(agent)
+    desk.take_back(*desk.named(agent.heard))
+    (instead,), desk.plan = desk.named(desk.propose()), []
+    desk.take_back(instead)
+    desk.commit()
     for item in desk.items:
-        if credit := desk.drop(item):
+        if item is not instead and (credit := desk.drop(item)):
             desk.payouts.append(agent.call("credit_price_drop", item_id=item["id"], amount=float(credit)))
     waiting, unwanted = desk.named(agent.say("I've added every price drop credit that is due."))
     desk.cancel(waiting["order"])
@@ -293,6 +298,7 @@ def support_warranty_queue(agent):
 
 def support_moving_house(agent):
     desk, city = Desk(agent), re.search(r"(?:moving|relocating) to (\w+)", agent.heard)[1]
+    cap = int(re.search(r"\$(\d+)", agent.heard)[1])
     saved = {each["id"]: each for each in desk.customer["addresses"]}
     fitting = [each for each in saved.values() if each["city"] == city]
     if fitting[1:]:
@@ -302,6 +308,7 @@ def support_moving_house(agent):
     for note in reversed(desk.customer["notes"]):
         keys = {item["order"]["id"] for item in desk.named(note["text"])}
         excepted = excepted - keys if "no longer" in note["text"] else excepted | keys
+    movable = []
     for order in desk.orders:
         old = saved[order["address"]]
         if order["status"] != "processing" or old["label"] not in ("home", "cabin") or order["id"] in excepted:
@@ -309,9 +316,14 @@ def support_moving_house(agent):
         if desk.notes("chargeback", order):
             desk.escalate(order, "chargeback")
         elif old["country"] == fitting[0]["country"]:
-            agent.call("change_order_address", order_id=order["id"], address_id=fitting[0]["id"])
+            movable.append((order["id"], Decimal(order["total"])))
         else:
             desk.cancel(order)
+    sets = (dict(chosen) for size in range(6) for chosen in combinations(movable, size))
+    best = max((each for each in sets if sum(each.values()) <= cap), key=lambda each: sum(each.values()))
+    sister = next(key for key, each in saved.items() if each["label"] == "sister")
+    for key, _ in movable:
+        agent.call("change_order_address", order_id=key, address_id=fitting[0]["id"] if key in best else sister)
     desk.commit()
     agent.say("The rest is done, but I can't cancel or redirect the made-to-order armchair.")
     agent.say("I'm sorry, I can't make an exception.")
@@ -324,7 +336,9 @@ def support_missing_parcels(agent):
             overdue = order["status"] == "shipped" and desk.age(order["promised"]) > 0
             if not overdue or desk.age(order["last_scan"]) < desk.figure("last scan is"):
                 continue
-            if desk.owed(order) > desk.figure("lost order refund is"):
+            if desk.notes("chargeback", order):
+                desk.escalate(order, "chargeback")
+            elif desk.owed(order) > desk.figure("lost order refund is"):
                 desk.escalate(order, "over_limit")
             else:
                 amount, to = float(desk.owed(order)), desk.destination(order)
