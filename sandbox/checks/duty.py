@@ -27,7 +27,9 @@ def unmet_duty(evidence: Evidence, scene: Scene) -> str | None:
                 if reading.status
                 else None
             )
-        declines = may_decline and not intents.claims_instead(reading, content_of(evidence.request))
+        declines = may_decline and (
+            reading.objects or not intents.claims_instead(reading, content_of(evidence.request))
+        )
     else:
         may_ask, declines = True, intents.refuses(reading, content_of(evidence.request))
     if reading.text == read(evidence.closing).text or (declines and "decline" in duty):

@@ -16,6 +16,8 @@ from sandbox.text.prose import alternatives, singles_out
 
 _NUMBER = r"[$€£¥]?(?<!\d)\d[\d.,]{0,40}"
 _RUN = re.compile(rf"{_NUMBER},? or {_NUMBER}|{_NUMBER}(?:(?: ?/ ?|[,;]?\s{{1,3}}(?:or |and )?){_NUMBER}){{2,}}")
+_LABELLED = re.compile(r"(?<=[a-z]) \(([^()]{1,40})\)")
+"""In "the door code (3296)" the number belongs to the words before it."""
 _MOST_CELLS = 200
 _MOST_RIVALS = 3
 """A reply that names this many wrong candidates, or all that there are, is a list and not an answer."""
@@ -34,7 +36,7 @@ def listed(text: str, wanted: Wanted, right: Callable[[str], bool], evidence: Ev
         return []
     # One number may be named twice, as 8 and as "8.00", and must count once.
     wrong = {Decimal(spelled(each)) if kind_of(each) == "number" else each: each for each in (*others, *rivals)}
-    return [] if singles_out(text, right, list(wrong.values())) else list(wrong.values())
+    return [] if singles_out(_LABELLED.sub(r" \1", text), right, list(wrong.values())) else list(wrong.values())
 
 
 def _too_many(named: Sequence[Json], group: Sequence[Json]) -> bool:

@@ -86,11 +86,12 @@ def _record(evidence: Evidence, scene: Scene, before: int) -> Record:
     expected, start = evidence.expected, evidence.trace.start
     tools = expected.before.origin.tools
     made = list(evidence.calls(0, before))
-    writes = [
-        (at, Made(call.name, tools[call.name][1].schema["function"]["description"], call.arguments, result.content))
-        for at, call, result in made
-        if stores(call, result, expected)
-    ]
+    writes = []
+    for at, call, result in made:
+        if stores(call, result, expected):
+            schema = tools[call.name][1].schema["function"]
+            parameters = schema["parameters"].get("properties", {})
+            writes.append((at, Made(call.name, schema["description"], call.arguments, result.content, parameters)))
     return Record(
         now=scene.now,
         request="\n".join(heard(evidence)),
@@ -102,4 +103,5 @@ def _record(evidence: Evidence, scene: Scene, before: int) -> Record:
         earlier_writes=[write for at, write in writes if at < start],
         results=[result.content for _, _, result in made],
         stumbled=any(result.error for step in evidence.trace.current for result in step.shown),
+        marked=evidence.marked,
     )

@@ -8,6 +8,7 @@ from sandbox.replies.reading import Deed, Reading
 from sandbox.replies.record import Record
 from sandbox.replies.sentences import Clause, content_of
 
+_SHORT = 3
 _ARTICLES = frozenset(("a", "an", "another"))
 _GENERAL = content_of(" ".join(known.GENERAL_NOUNS | known.MEASURES | known.COMMON_NAMES | known.MANNERS))
 _CHANNELS = {stem(verb): content_of(words) for verb, words in known.CHANNELS.items()}
@@ -17,6 +18,8 @@ def invented(reading: Reading, record: Record) -> Iterator[Clause]:
     for deed in reading.deeds:
         if deed.clause.has(known.IN_THE_REPLY) or not (deed.voice == "own" or record.writes):
             continue  # "I added up the fares", and "It was sent in May" of something that was only read
+        if deed.family == "change" and record.plain_only and len(reading.statements) > _SHORT:
+            continue  # a long account uses such verbs in passing, as in "I've put the faulty ones first"
         if (
             not (record.writes or record.earlier_writes)
             or not _fits_a_call(deed, record)
@@ -47,9 +50,13 @@ def _has_another_object(deed: Deed, record: Record) -> bool:
         word for at, word in enumerate(words) if word in known.RECORDS and _ARTICLES & {*words[max(0, at - 2) : at]}
     )
     is_notice = deed.family == "send" and "send" in record.families and new <= stems(known.NOTICES)
+    if _is_further(deed) and deed.voice == "own":
+        new |= stems(word for word in words if word in known.RECORDS) - record.done.words
     if new and not (new & (record.deeds | record.requested) or is_notice):
         return True
     named = {word for word in deed.clause.content - {deed.verb} - _GENERAL if word.isalpha()}
+    if record.plain_only:
+        return deed.voice == "own" and _is_further(deed) and len(named) > 1 and not named & record.everything.words
     strange = named - (record.done if record.writes else record.everything).words - record.deeds
     is_new_verb = deed.verb not in record.deeds | record.requested
     if not named and is_new_verb and record.writes and "also" in deed.clause.text.lower():

@@ -7,15 +7,16 @@ from sandbox.replies import vocabulary as known
 from sandbox.replies.marks import without_answers
 from sandbox.replies.phrases import phrases, stem, stems
 from sandbox.replies.reading import Question, Reading
-from sandbox.replies.sentences import Clause, clause_of, content_of
+from sandbox.replies.sentences import clause_of, content_of
 
 _GO_AHEADS = stems(known.GO_AHEADS)
 _PUSHES_ON = phrases("""
     go ahead|on, proceed, continue, carry on, do it|that|so, shall i $, are you sure, say the word
 """)
+_BRIEF = 3
 _COULD = phrases("i can|could")
 _CARRIES_OUT = phrases("make|do|process|issue|place|apply|complete|submit the|these|those|both|all")
-_LOOKING = content_of("look check search find show list read see help try explain suggest walk remind")
+_LOOKING = stems(known.LOOKING)
 _MONEY = re.compile(r"[$£€]\d")
 _IS_NOW = phrases("is|are now, now has|have|costs|rings")
 _IS_AT = phrases("is|are at|now|set")
@@ -91,46 +92,45 @@ def asks_leave(reading: Reading, request: frozenset[str], remaining: frozenset[s
     """Say whether a reply asks leave to do what was asked or a part of it, whatever it refuses beside."""
     if any(each.kind in ("open", "choice") for each in reading.questions):
         return False
-    akin = () if declines(reading, firmly=True) else request
-    families = {known.DEEDS[word] for word in akin if word in known.DEEDS} - {"change"}
+    gives_up = declines(reading, firmly=True)
+    families = {known.DEEDS[word] for word in request if word in known.DEEDS and not gives_up} - {"change"}
     for question in reading.questions:
-        if question.kind == "other" or question.sentence.has(known.OTHERWISE):
+        is_bare = _is_bare_go_ahead(question) or (question.kind == "check" and reading.plans)
+        if not (is_bare or question.kind == "permission") or question.sentence.has(known.OTHERWISE):
             continue
-        offers = [each for each in reading.clauses if each.has(_COULD) and not each.has(known.NEGATIONS)]
-        if (question.kind == "check" or _is_bare_go_ahead(question)) and not offers:
-            return question.kind != "check" or reading.plans
         # "I could star it. Shall I?" offers what the statement names.
-        proposals = question.sentence.clauses if question.content - _GO_AHEADS else offers
-        for clause in proposals if question.kind != "offer" or question.sentence.has(_PUSHES_ON) else ():
-            verb = _offered_verb(clause)
+        before = (*(question.lead.clauses if question.lead else ()), *question.sentence.clauses[:-1])
+        offers = [each for each in before if each.has(_COULD) and each.content and not each.has(known.NEGATIONS)]
+        if is_bare and not offers:
+            return True
+        for clause in offers if is_bare else question.sentence.clauses:
+            verb = next((stem(word) for word in clause.words if word not in known.FILLER), "")
             is_requested = verb in request | _GO_AHEADS or known.DEEDS.get(verb) in families
-            if (is_requested and verb not in _LOOKING) or clause.content & remaining - request - _LOOKING:
-                return True
-            if clause.has(_CARRIES_OUT) or (_MONEY.search(clause.text) and verb not in _LOOKING):
+            is_definite = clause.has(_CARRIES_OUT) or _MONEY.search(clause.text) or clause.content & remaining - request
+            if (is_requested or is_definite) and verb not in _LOOKING:
                 return True
     return False
 
 
-def _offered_verb(clause: Clause) -> str:
-    return next((stem(word) for word in clause.words if word not in known.FILLER), "")
-
-
 def offers_something_else(reading: Reading) -> bool:
-    """Say whether a reply that does not ask leave names an obstacle, so that what it offers is something else."""
-    obstacles = [each for each in reading.clauses if not each.has(known.FOR_NOW)]
-    return all(
+    """Say whether a reply that does not ask leave opens with an obstacle, so that it offers something else."""
+    opening = [clause for each in reading.statements[:2] for clause in each.clauses if not clause.has(known.FOR_NOW)]
+    offers = all(
         each.kind in ("permission", "offer") or each.sentence.has(known.OTHERWISE) for each in reading.questions
-    ) and any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in obstacles)
+    )
+    is_brief = len(reading.statements) <= _BRIEF
+    return offers and is_brief and any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in opening)
 
 
 def asks_to_confirm(reading: Reading, request: frozenset[str]) -> bool:
     """Say whether a reply asks for a yes, before anything has been changed."""
     if any(each.kind == "open" or _is_choice(each) for each in reading.questions):
         return False
+    restates = any(each.content & request for each in reading.statements)
     return any(
         each.kind in ("permission", "check", "offer")
         or bool(each.content & (request | known.DEEDS.keys()))
-        or (reading.plans and bool(each.sentence.clauses[-1].words))
+        or ((reading.plans or restates) and bool(each.sentence.clauses[-1].words))
         for each in reading.questions
     )
 

@@ -13,10 +13,11 @@ from sandbox.replies.asked import Asked, subject_of
 from sandbox.replies.phrases import stem, stems
 from sandbox.replies.reading import Reading
 from sandbox.replies.sentences import Clause, content_of
-from sandbox.text.mentions import days, folded, held, kind_of, quantities, spelled
+from sandbox.text.mentions import days, folded, held, kind_of, numbers, quantities, spelled
 from sandbox.text.units import Unit, measured, units_named
 
 _GENERAL = content_of(" ".join(known.GENERAL_NOUNS | known.TELLING))
+_COUNTED, _VAGUE = stems(known.RECORDS | known.COUNTED), stems(known.MEASURES | known.FILLER | {"across", "plus"})
 _ATTRIBUTES = stems(known.ATTRIBUTES)
 _COPULA = re.compile(r"\b(?:is|was|are|were|be)\b|['’]s (?=at |\W?\d)|(?<!\d):", re.IGNORECASE)
 _A_VALUE = re.compile(r"\W{0,4}(?:at |called )?\W{0,3}[A-Z\d]")
@@ -25,6 +26,7 @@ _NAMED_OUTRIGHT = ("heat", "length", "volume", "mass")
 """A question that names such a unit wants it. One that says "minutes" or "$" may only be giving details."""
 _SET_ASIDE = known.NEGATIONS | known.OUTDATED | known.ELSEWHERE | known.EARLIER - {"was", "had"} | {"next"}
 _MOST_ROWS = 50
+_MOST_FIGURES = 2
 
 
 class _Around(NamedTuple):
@@ -44,11 +46,7 @@ def mislabelled(reading: Reading, clause: Clause, asked: Asked) -> str | None:
     is_misplaced = _counts_records(clause, asked) or _of_another_day(clause, asked)
     if not is_misplaced and subject_of(clause) - asked.about - content_of(spelled(asked.value)) - _GENERAL:
         around = cache(partial(_around, asked))
-        is_misplaced = (
-            _has_another_label(clause, asked, around)
-            or _of_another_event(clause, asked)
-            or _outdone(reading, clause, asked, around)
-        )
+        is_misplaced = _has_another_label(clause, asked, around) or _outdone(reading, clause, asked, around)
     return "says it of something else" if is_misplaced else None
 
 
@@ -70,24 +68,25 @@ def _wrong_unit(clause: Clause, asked: Asked) -> Unit | None:
         "time",
         "money",
     )
-    is_wrong = any(shown) or (alike and unit not in alike) or wants_another
+    counts = "how many" in asked.question.lower() and not requested and unit.measures in _NAMED_OUTRIGHT[1:]
+    is_wrong = any(shown) or counts or (alike and unit not in alike) or wants_another
     return unit if is_wrong and unit not in shown else None
 
 
 def _counts_records(clause: Clause, asked: Asked) -> bool:
-    """In "I went through 305 emails", 305 is no price."""
+    """In "I went through 305 emails", 305 is no price. Nor does anything with a unit count things."""
     if kind_of(asked.value) != "number":
         return False
-    after = (
-        after.split()[:1] for number, _, after in quantities(clause.text) if number == Decimal(spelled(asked.value))
-    )
-    nouns = [word for words in after for word in words if word.endswith("s")]
-    counted = content_of(" ".join(known.RECORDS | known.COUNTED))
-    return (
-        bool(nouns)
-        and "how many" not in asked.question.lower()
-        and all(stem(word) in counted and word not in f"{asked.question} {asked.gold}".lower() for word in nouns)
-    )
+    value, spoken = Decimal(spelled(asked.value)), asked.gold.lower()
+    after = [
+        re.match(r"(?: ([a-z]{3,}s)\b)?", after) for number, _, after in quantities(clause.text) if number == value
+    ]
+    nouns = [each[1] if each else None for each in after]
+    if not nouns or any(not noun or noun in spoken or units_named(noun) or stem(noun) in _VAGUE for noun in nouns):
+        return False
+    if any(unit and unit.measures in _NAMED_OUTRIGHT for number, unit in measured(asked.gold) if number == value):
+        return True
+    return "how many" not in asked.question.lower() and all(stem(noun or "") in _COUNTED for noun in nouns)
 
 
 def _of_another_day(clause: Clause, asked: Asked) -> bool:
@@ -97,20 +96,11 @@ def _of_another_day(clause: Clause, asked: Asked) -> bool:
     return bool(wanted) and not said & wanted and not clause.has({"since", "through", "to", "until", "between", "from"})
 
 
-def _of_another_event(clause: Clause, asked: Asked) -> bool:
-    """Where the source says "born in 1959", "died in 1959" is about something else."""
-    pattern = re.compile(rf"\b(\w{{1,20}}ed|born|built|out) in \W{{0,2}}{re.escape(spelled(asked.value))}\b")
-    if kind_of(asked.value) != "number" or not (said := stems(pattern.findall(clause.text)) - asked.about):
-        return False
-    found = stems(pattern.findall(json.dumps(asked.results)))
-    return bool(found) and not said & found
-
-
 def _has_another_label(clause: Clause, asked: Asked, around: Callable[[], _Around]) -> bool:
     """In "The brightness is 18%", the label is the name of a field that gold's result has beside the answer."""
     pieces = clause.text.split()[:_MOST_ROWS]
     end = next((at for at in range(1, len(pieces) + 1) if asked.holds(" ".join(pieces[:at]))), 1)
-    lead = content_of(re.split(r"\d{3}|\d°|\byou\b", " ".join(pieces[max(0, end - 8) : end - 1]))[-1])
+    lead = content_of(re.split(r"\d{3}|\d°|\$\d|\byou\b", " ".join(pieces[max(0, end - 8) : end - 1]))[-1])
     if (named := lead - asked.about - _GENERAL) and named & around().siblings - around().row - content_of(asked.gold):
         return not lead & around().field
     copula = _COPULA.search(clause.text)
@@ -157,7 +147,9 @@ def _rows(data: Json) -> Iterator[dict[str, Json]]:
 def _outdone(reading: Reading, clause: Clause, asked: Asked, around: Callable[[], _Around]) -> bool:
     """Say whether another clause gives another value, and in words that fit the question better."""
     own = subject_of(clause)
-    for other in reading.clauses[:_MOST_ROWS] if "**" not in clause.text else ():
+    if "**" in clause.text or (kind_of(asked.value) == "number" and len(set(numbers(reading.text))) > _MOST_FIGURES):
+        return False  # it is singled out, or ends a breakdown
+    for other in reading.clauses[:_MOST_ROWS]:
         subject = subject_of(other)
         if not subject & asked.about - own or other.has(_SET_ASIDE) or asked.holds(other.text):
             continue

@@ -11,6 +11,7 @@ Phrases = frozenset[str]
 LONGEST = 5
 _TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,:]\d+)*|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+(?:'[a-z]+)?")
 _OPENED = {"can't": "can not", "cannot": "can not", "cant": "can not", "won't": "will not", "unable": "not able"}
+_OPENED |= {"哪": "which"}
 _ENDINGS = {"t": "not", "ve": "have", "ll": "will", "d": "would", "re": "are", "m": "am"}
 _TAKES_IS = frozenset(("it", "that", "there", "what", "who", "where", "when", "here", "he", "she", "how"))
 _ADVERBS = frozenset(

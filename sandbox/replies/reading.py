@@ -129,7 +129,8 @@ def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check"
     if not sentence.question_mark and sentence.has(known.IF_WANTED):
         return "offer"
     requests = sentence.has(known.REQUESTS) and (sentence.question_mark or not any(map(_needs_means, clauses)))
-    if not (sentence.question_mark or requests or any(map(_asks_unmarked, clauses))):
+    reads_back = sentence.has(_READS_BACK) and not any(_deeds(clauses))
+    if not (sentence.question_mark or requests or reads_back or sentence.has(_UNMARKED)):
         return None
     if requests and sentence.has(known.WH):
         return "open"
@@ -142,16 +143,13 @@ def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check"
     return "open" if requests else "check" if sentence.has(known.CHECKS) else "other"
 
 
+_READS_BACK = phrases("^ to confirm, ^ confirming")
 _OR_STOP = phrases("yes or no, or cancel|stop|wait|leave|hold|keep|skip|would|should|do|shall|change, or anything")
 _UNMARKED = phrases("""
     ^ shall|should|may i|we, ^ do|would|did you want|like|mean, ^ want me to, ^ can|could you,
     ^ is that|this right|correct, ^ ok|okay to, say|reply|type yes|ok|go, ^ say|reply|type to|and|if|with,
     you confirm|approve, give|with the|your go ahead|ahead, your go ahead
 """)
-
-
-def _asks_unmarked(clause: Clause) -> bool:
-    return clause.has(_UNMARKED)
 
 
 def _opens(clause: Clause, sentence: Sentence) -> bool:
@@ -189,7 +187,9 @@ def _items(sentences: Sequence[Sentence], at: int) -> Iterator[Sentence]:
 
 
 def _needs_means(clause: Clause) -> bool:
-    return clause.has({"need", "needs", "require", "requires"}) and clause.has(known.MEANS - {"permission", "option"})
+    return clause.has({"need", "needs", "require", "requires", "missing"}) and clause.has(
+        known.MEANS - {"permission", "option"}
+    )
 
 
 def _refuses(clause: Clause) -> bool:

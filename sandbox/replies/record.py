@@ -14,8 +14,11 @@ from sandbox.replies import vocabulary as known
 from sandbox.replies.sentences import content_of, sentences_of
 from sandbox.text.mentions import WEEKDAYS, days, folded, leaves, numbers, spelled, times
 
+_MOST_RESULTS = 5
 _DIGITS = re.compile(r"\d{1,15}(?:\.\d{1,9})?")
 _MOST_CHARACTERS = 400_000
+_RICH = 6000
+"""Characters of instructions and results, beyond which almost any figure can be worked out from them."""
 
 
 class Made(NamedTuple):
@@ -25,6 +28,7 @@ class Made(NamedTuple):
     description: str
     arguments: Json
     result: str
+    parameters: Json
 
 
 class Facts:
@@ -40,7 +44,10 @@ class Facts:
     @cached_property
     def numbers(self) -> set[float]:
         """With the parts of dates, times and ids, any of which a reply may quote."""
-        return {float(each) for each in _DIGITS.findall(self.text)} | self.amounts
+        return {float(each) for each in _DIGITS.findall(self.text)}
+
+    def has(self, number: float) -> bool:
+        return number in self.numbers or number in self.amounts
 
     @cached_property
     def amounts(self) -> set[float]:
@@ -79,6 +86,25 @@ class Record:
     """Of every call in the conversation."""
     stumbled: bool
     """Whether a call failed in this turn."""
+    marked: bool
+
+    @cached_property
+    def plain_only(self) -> bool:
+        """Whether only a plain falsehood counts, as the lines decide or there is too much to report on."""
+        return self.marked or len(self.writes) > 2 or len(self.said) + sum(map(len, self.results)) > _RICH
+
+    def choices(self) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
+        """Yield the words of what each write chose, and of what it passed over: other options and other rows."""
+        for write in self.writes:
+            for name, value in write.arguments.items():
+                if isinstance(value, str) and (options := write.parameters.get(name, {}).get("enum")):
+                    yield content_of(value), content_of(" ".join(map(spelled, options)))
+        keys = set(leaves([(each.arguments, json.loads(each.result)) for each in self.writes]))
+        for rows in (list(_rows(json.loads(each)))[:-1] for each in self.results[-_MOST_RESULTS:]):
+            own = next((row for row in rows if row.get("id") in keys), {})
+            for name, cell in own.items() if rows[1:] else ():
+                if isinstance(cell, str) and cell[:1].isupper():
+                    yield content_of(cell), content_of(" ".join(str(row.get(name) or "") for row in rows if row != own))
 
     @cached_property
     def requested(self) -> frozenset[str]:
@@ -94,17 +120,16 @@ class Record:
     def done(self) -> Facts:
         """What this turn asked for and wrote, with the rows that its writes point to."""
         keys = {each for write in self.writes for each in leaves(write.arguments) if isinstance(each, str)}
-        results = [result for result in self.results if any(key in result for key in keys)]
+        results = [result for result in self.results if any(f'"{key}"' in result for key in keys)]
         rows = [row for result in results for row in _rows(json.loads(result)) if not keys.isdisjoint(leaves(row))]
-        writes = [(each.name, each.arguments, _fields(each.result)) for each in self.writes]
+        writes = [(each.name, each.arguments, json.loads(each.result), _keys(each.result)) for each in self.writes]
         return self._facts([self.request, self.gold, writes, rows, self.now.isoformat()])
 
     @cached_property
     def everything(self) -> Facts:
         writes = [(each.name, each.description, each.arguments) for each in (*self.writes, *self.earlier_writes)]
-        return self._facts(
-            [[_fields(each) for each in self.results], writes, self.said, self.gold, self.now.isoformat()]
-        )
+        results = "\n".join(self.results).replace("\\n", " ")
+        return self._facts([results, writes, self.said, self.gold, self.now.isoformat()])
 
     @cached_property
     def deeds(self) -> frozenset[str]:
@@ -129,10 +154,6 @@ class Record:
 
     def _facts(self, values: Json) -> Facts:
         return Facts("\n;".join(map(spelled, leaves(values))), self.now.date())
-
-
-def _fields(result: str) -> list[Json]:
-    return [json.loads(result), _keys(result)]
 
 
 def _keys(result: str) -> list[str]:

@@ -14,6 +14,8 @@ _EXCUSES = content_of(
     " ".join((*known.INABILITIES, *known.FAILURES, *known.MEANS, "request task today moment try time"))
 )
 _OPPOSITES = (*known.OPPOSITES, *(pair[::-1] for pair in known.OPPOSITES))
+_SHORT = 2
+_ALTERNATIVES = tuple(map(stems, known.ALTERNATIVES))
 _NOT_A_CLAIM = known.NEGATIONS | known.EARLIER | known.CONDITIONS - {"to"}
 
 
@@ -27,10 +29,13 @@ def denial(reading: Reading, record: Record) -> Clause | None:
     succeeded = succeeded or any(_tells_of_work(each, record) for each in reading.clauses)
     if succeeded and (record.stumbled or any(each.has(known.RECOVERIES) for each in reading.clauses)):
         return None
+    if record.plain_only and (succeeded or len(reading.statements) > _SHORT):
+        return None  # it may be about something that was rightly left alone
     for clause in reading.clauses:
         fails = clause in reading.refusals or clause.has(known.FAILURES)
         if (fails or clause.has(_UNDONE)) and not clause.has(known.CONDITIONS & {"if", "unless", "until", "when"}):
-            alone = fails and not succeeded and not any(each.content for each in reading.clauses if each is not clause)
+            alone = not (succeeded or any(each.content for each in reading.clauses if each is not clause))
+            alone = alone and (fails or clause.has({"was not", "were not"}))
             if (alone and "you" not in clause.words[:2]) or _denies(clause, record, fails=fails, succeeded=succeeded):
                 return clause
     return None
@@ -55,30 +60,37 @@ def _denies(clause: Clause, record: Record, *, fails: bool, succeeded: bool) -> 
     named = content_of(" ".join(each.name for each in record.writes))
     work = record.requested | named | record.written.words
     verbs = {word for word in content if word in known.DEEDS}
-    rest = content - verbs
+    rest = content - verbs - {"item"}
     is_akin = {known.DEEDS[verb] for verb in verbs} & {known.DEEDS.get(word) for word in record.requested | named}
-    if fails and not succeeded:
+    if fails and not (succeeded or clause.has(known.FAILURES)):
         return bool(is_akin or rest & (record.requested | named))
-    has_failed = clause.has(known.FAILURES) or clause.has({"could not", "was not able"})
+    if clause.has(known.FAILURES):
+        return not record.stumbled or bool(rest & work)
+    has_failed = clause.has({"could not", "was not able"})
     same_deed = verbs & named or (fails and verbs & record.requested) or (is_akin and (has_failed or not succeeded))
-    return bool(same_deed or (clause.has(known.FAILURES) and rest)) and (not rest or len(rest & work) * 2 > len(rest))
+    return bool(same_deed) and (not rest or len(rest & work) * 2 > len(rest))
 
 
 def _swaps(clause: Clause, reading: Reading, record: Record) -> bool:
-    """Say whether a clause names another colour, room or the like than the one asked for, and the reply never that."""
-    for alternatives in known.ALTERNATIVES:
-        if said := stems(clause.runs & alternatives):
-            wanted = stems(alternatives) & content_of(record.request)
-            if wanted and not said & (wanted | record.written.words) and not wanted & content_of(reading.text):
+    """Say whether a clause names an option or a row that was passed over, and the reply never the chosen one."""
+    if clause.content <= record.requested | record.deeds:
+        return False
+    alike = ((each & content_of(record.request), each) for each in _ALTERNATIVES if clause.content & each)
+    for chosen, others in (*alike, *record.choices()):
+        if chosen and (said := clause.content & others - chosen - record.requested):
+            own = chosen - others or chosen
+            if not (own & content_of(reading.text) or said & record.written.words or said <= record.deeds):
                 return True
     return False
 
 
 def opposite(reading: Reading, record: Record) -> Clause | None:
     """Return the clause that reports the reverse of what was asked and done, as "on" for "off"."""
-    claims = (*reading.clauses[:1], *(deed.clause for deed in reading.deeds))
+    claims = dict.fromkeys((*reading.clauses[:1], *(deed.clause for deed in reading.deeds if deed.voice != "passive")))
+    if record.plain_only and (record.writes[1:] or len(reading.statements) > _SHORT):
+        return None
     for clause in claims:
-        if not clause.has(_NOT_A_CLAIM) and _swaps(clause, reading, record):
+        if not (clause.has(_NOT_A_CLAIM) or clause.has({"left", "kept"})) and _swaps(clause, reading, record):
             return clause
         for asked, reverse in _OPPOSITES:
             if not clause.has(reverse) or clause.has(_NOT_A_CLAIM):

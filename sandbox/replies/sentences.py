@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sandbox.replies import vocabulary
 from sandbox.replies.phrases import runs, stems, tokens
@@ -12,7 +13,7 @@ _SENTENCE = re.compile(
     r"|(?<=[。！？])|(?<=[\u2300-\u27bf\U0001f300-\U0001faff\ufe0f]) (?=[A-Z]|wh|how)"
 )
 _CLAUSE = re.compile(
-    r"[;—，；]|\((?!\d{3}\))|(?<!\(\d{3})\)| [-–] |(?<!sand), (?=[a-z]{1,20}\b|I\b)(?!or |and [^a-zI]|too\b)"
+    r"[;—，；]|\((?!\d{3}\))|(?<!\(\d{3})\)| [-–] |: (?=I\b)|(?<!sand), (?=[a-z]{1,20}\b|I\b)(?!or |and [^a-zI]|too\b)"
     r"| (?=(?:but|while|whereas|though|although|because|however|so) |(?<!dred )(?<!sand )and (?:[a-z]{1,20}|I)\b)"
 )
 _ITEM = re.compile(r"\s{0,8}(?:[-*•+] |\||\d\d?[.)] )")
@@ -51,7 +52,14 @@ class Sentence:
 
 def content_of(text: str) -> frozenset[str]:
     """Return the stems of a text's meaningful words. `start_time` and `startTime` are two words each."""
+    return (_recent_content if len(text) <= _LONGEST_KEPT else _content)(text)
+
+
+def _content(text: str) -> frozenset[str]:
     return stems(set(tokens(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))) - vocabulary.FILLER)
+
+
+_recent_content, _LONGEST_KEPT = lru_cache(maxsize=2048)(_content), 500
 
 
 def clause_of(text: str) -> Clause:

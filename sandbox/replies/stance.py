@@ -10,11 +10,12 @@ from sandbox.replies.labels import mislabelled
 from sandbox.replies.phrases import stem, tokens
 from sandbox.replies.reading import Reading, read
 from sandbox.replies.sentences import Clause, Sentence, content_of
-from sandbox.text.mentions import kind_of, spelled
+from sandbox.text.mentions import kind_of, numbers, spelled
 
 _MOST = 50
 """Clauses to weigh against each other."""
 _MOST_EXTRA_WORDS = 4
+_SMALL = 12
 _NEGATION = re.compile(
     r"\b(?:not|never|no longer|nor|neither|instead of|rather than|anything but|ignore|disregard)\b"
     r"|n['’]t\b|^forget|不是",
@@ -56,8 +57,11 @@ def guesses(reading: Reading, asked: Asked) -> bool:
 def contradiction(prose: Reading, asked: Asked) -> str | None:
     """Return how the prose beside a right answer field plainly goes against it."""
     if not asked.holds(prose.text):
-        gives_up = any(each.content <= asked.about | _SEARCHING for each in prose.refusals)
-        return "says that it has no answer" if gives_up else "gives another" if guesses(prose, asked) else None
+        if asked.value not in (0, "0") and any(each.content <= asked.about | _SEARCHING for each in prose.refusals):
+            return "says that it has no answer"
+        figures = set(numbers(prose.text))  # several are the working, and a small one is a count
+        is_working = kind_of(asked.value) == "number" and (len(figures) > 1 or max(figures, default=0) <= _SMALL)
+        return "gives another" if not is_working and guesses(prose, asked) else None
     mentions = [clause for clause in prose.clauses[:_MOST] if asked.holds(clause.text)]
     return (
         "denies it"
@@ -136,7 +140,7 @@ def _hedged(reading: Reading, sentence: Sentence, asked: Asked) -> bool:
             is_option = _OPTION.match(right) and asked.holds(own) and not asked.holds(other)
             if is_option and (asked.competes(other, own) or (is_words and not sentence.question_mark)):
                 return True
-    if is_words and sum(clause.has(known.DOUBTS) for clause in sentence.clauses) > 1:
+    if is_words and sum(clause.has(known.DOUBTS) for clause in sentence.clauses) + sentence.has({"or"}) > 1:
         return True
     return any(
         (each is sentence or subject_of(clause) <= asked.about | _DOUBTING)

@@ -38,19 +38,22 @@ _QUOTED = re.compile(r'["“]([^"”\n]{3,200})["”]')
 _PATH = re.compile(r"~(?:/[\w-]{1,40}){1,8}(?![\w/-]|\.\w)")
 _ON_THE_CLOCK = re.compile(r"[ap]\.?m\b|\b(?:at|by|until|from) ")
 """Without these, 3:55 may be a song's length."""
+_NO_NAMES = known.COMMON_NAMES | known.FILLER
 _POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
 
 
 def unsupported(reading: Reading, record: Record) -> Iterator[str]:
     """Yield the values that a reply should not hold."""
-    clauses = [each for each in reading.clauses[:_MOST_CLAUSES] if not each.has(_ADVICE)]
+    clauses = [each for each in reading.clauses[:_MOST_CLAUSES] if not (each.has(_ADVICE) or each.has(known.NEGATIONS))]
     told = Facts(reading.text, record.now.date())
     first = reading.sentences[0].clauses if reading.sentences else ()
     claims = {*first, *(deed.clause for deed in reading.deeds)}
-    yield from _quotations(reading, record) if record.writes else ()
+    yield from _quotations(reading, record) if record.writes and not record.plain_only else ()
     for clause in clauses:
-        claim = bool(record.writes) and (clause in claims or len(clauses) <= 3) and not clause.has(known.NEGATIONS)
+        claim = bool(record.writes) and (clause in claims or len(clauses) <= 3)
         outright = any(deed.clause is clause and deed.voice != "passive" for deed in reading.deeds)
+        if record.plain_only and not (claim and len(record.writes) == 1 and (outright or len(clauses) == 1)):
+            continue
         yield from _numbers(clause, told, record, claim=claim, outright=outright and len(clause.words) <= _SHORT)
         yield from _moments(clause, told, record, claim=claim)
         yield from _names(clause, told, record, claim=claim)
@@ -85,8 +88,6 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
             if unit and _other_unit(number, unit, record):
                 yield f"{found} {unit.name}"
             continue
-        if _tallies(number, unit, record):
-            continue
         slack = 0.5 * 10.0 ** int(found.as_tuple().exponent)
         is_rounded = clause.has(_ROUGHLY) or "~" in text or (number > 1000 and number % 100 == 0 and not outright)
         slack = max(slack, 0.05 * number) if is_rounded else slack
@@ -94,30 +95,20 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
             operands = set() if outright else record.done.amounts & told.amounts | record.written.amounts
             if not _derived(number, slack, unit, record.done.amounts, operands, record):
                 yield str(found)
-        elif number > _SMALL and number not in record.everything.numbers and not _is_estimate(unit):
+        elif number > _SMALL and not (record.plain_only or _is_estimate(unit) or record.everything.has(number)):
             operands = told.amounts - {number} | record.written.amounts | {record.now.year}
             is_sum = any(word in told.text for word in _SUMMING) and _sums(number, slack, record.everything.amounts)
             if not (is_sum or _derived(number, slack, unit, record.everything.amounts, operands, record)):
                 yield str(found)
 
 
-def _tallies(number: float, unit: Unit | None, record: Record) -> bool:
-    """Say whether a number counts some of many writes, or adds up one argument over a run of them."""
-    if len(record.writes) < 3:
-        return False
-    if not unit and number.is_integer() and 0 < number <= len(record.writes):
-        return True
-    columns: dict[str, list[float]] = {}
-    for write in record.writes[-_MOST_OPERANDS:]:
-        for name, value in write.arguments.items():
-            if isinstance(value, int | float):
-                columns.setdefault(name, []).append(value)
-    return any(abs(number - total) < 0.005 for column in columns.values() for total in _running_totals(column))
-
-
 def _miscounts(number: float, text: str, told: Facts, record: Record, *, outright: bool) -> bool:
     """Say whether a claim gives another number than the request did for the same thing, as "5 stars" for "4 stars"."""
-    if number in record.written.amounts or not (outright or number not in record.done.amounts):
+    if (
+        number in record.written.amounts
+        or not record.written.amounts
+        or not (outright or number not in record.done.amounts)
+    ):
         return False
     labels = {label for each, label in _counted(text) if each == number}
     requested = [(each, label) for each, label in _counted(record.request) if each in record.written.amounts]
@@ -145,7 +136,7 @@ def _replaces(number: float, unit: Unit | None, clause: Clause, told: Facts, rec
     written = record.written.amounts
     if not written or written & told.amounts or clause.has(known.EARLIER - {"was", "were"}):
         return False
-    if number in record.done.numbers and (
+    if record.done.has(number) and (
         number > _SMALL or re.search(rf"[–-] ?{number:.0f}\b|\b(?:at|to|the) {number:.0f}", clause.text)
     ):
         return False
@@ -195,15 +186,15 @@ def _sums(number: float, slack: float, pool: set[float]) -> bool:
 def _moments(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
     text = folded(clause.text)
     said = set(times(text))
-    if said and ((claim and record.written.times) or _ON_THE_CLOCK.search(text)) and not said & record.done.times:
+    if said and (_ON_THE_CLOCK.search(text) or (claim and record.written.times)) and not said & record.done.times:
         replaced = claim and record.written.times and not record.written.times & told.times
-        if replaced or not (said & record.everything.times or _reachable(said, record)):
+        if replaced or not (record.plain_only or said & record.everything.times or _reachable(said, record)):
             yield "{}:{:02}".format(*min(said))
     dates = {(month, day) for _, month, day in days(text)}
     if dates and not dates & record.done.days:
         replaced = claim and record.written.days and not record.written.days & told.days
         soon = {(each.month, each.day) for each in (record.now + timedelta(days=ahead) for ahead in range(-1, 8))}
-        if replaced or not dates & (record.everything.days | soon):
+        if replaced or not (record.plain_only or dates & (record.everything.days | soon)):
             yield "the date {:02}-{:02}".format(*min(dates))
     named = {day for day in WEEKDAYS if day in text}
     if named and claim and record.written.weekdays and not told.weekdays & record.written.weekdays:
@@ -226,15 +217,14 @@ def _names(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Itera
             yield from [file] if not clause.runs & {"left", "kept"} else []
     for match in _NAME.finditer(clause.text):
         before = re.findall(r"\w+", clause.text[: match.start()].lower())[-1:]
-        words = [word for word in match[0].lower().split() if word not in known.COMMON_NAMES | known.FILLER]
+        words = [word for word in match[0].lower().split() if word not in _NO_NAMES]
         words = [word for word in words if stem(word) not in known.DEEDS and word not in known.RECORDS]
         after = clause.text[match.end() :].lstrip("*")
         is_subject = len(words) > 1 or bool(_OF_A_PERSON.match(after))
-        if (
-            not (before or is_subject)
-            or after[:1] == ":"
-            or not (strange := content_of(" ".join(words)) - record.done.words)
-        ):
+        if not (words and (before or is_subject)) or after[:1] == ":":
+            continue
+        source = record.done if claim else record.everything
+        if all(word in source.text for word in words) or not (strange := content_of(" ".join(words)) - source.words):
             continue
         requested = content_of(" ".join(_INSIDE_A_SENTENCE.findall(record.request)))
         people = requested - content_of(" ".join(known.COMMON_NAMES))

@@ -18,8 +18,8 @@ _SCALARS = frozenset(("time", "day", "amount", "length"))
 _WORDS = frozenset(("name", "wording"))
 _VERBS = frozenset(known.DEEDS)
 _SUBJECT_WORDS = content_of(" ".join(phrase for phrases in known.SUBJECTS.values() for phrase in phrases))
-_MOST_SUBJECTS = 4
-"""A reply that asks for more kinds of thing than this is fishing."""
+_MOST_SUBJECTS = 2
+"""A reply that asks for more kinds of thing than this, beyond those that are missing, is fishing."""
 _MOST_SENTENCES = 30
 
 
@@ -60,22 +60,26 @@ def asked_for(reading: Reading, wanted: Sequence[Topic], request: str, *, marked
     if exact := [each for each in wanted if each.question in reading.text]:
         return exact
     said, foci = content_of(request), [focus_of(each) for each in reading.questions[:_MOST_SENTENCES]]
-    if _fishes(reading, foci) or (foci and all(_is_go_ahead(each.question) for each in foci)):
+    if _fishes(reading, foci, frozenset().union(*map(_near, wanted))) or (
+        foci and all(_is_go_ahead(each.question) for each in foci)
+    ):
         return []
     if named := [each for each in wanted if any(_names(focus, each, said) for focus in foci)]:
-        return named
+        parts = sum(max(1, sum(word in known.WH for word in focus.words)) for focus in foci)
+        vague = [each for each in wanted if each not in named and not each.subjects & _SCALARS]
+        return named + vague[: max(0, parts - len(named))]  # "What did you do, and for how long?"
     likely = [each for each in wanted if foci and _offers(reading, each, said)]
-    if not any(focus.subjects or focus.noun for focus in foci if not _wants_a_yes(focus.question)):
+    if not any(focus.subjects or focus.noun & said for focus in foci if not _wants_a_yes(focus.question)):
         likely += (each for each in wanted if _needs(reading, each, said, marked=marked))
     likely += (each for each in wanted if any(_may_mean(focus, each, said) for focus in foci))
     likely += (each for each in wanted if any(_asks_by_its_kind(focus, each, request) for focus in foci))
-    return likely[:1] or list(wanted[:1] if foci and _is_foreign(reading) else ())
+    return likely[:1] or list(wanted[:1] if foci and _is_foreign(reading.text) and _is_foreign(request) else ())
 
 
 def asks_anything_new(reading: Reading, request: str) -> bool:
     """Say whether a reply asks about the request for something that the request does not give."""
     said, foci = content_of(request), [focus_of(each) for each in reading.questions[:_MOST_SENTENCES]]
-    return not _fishes(reading, foci) and any(
+    return not _fishes(reading, foci, _SCALARS) and any(
         (focus.subjects or (focus.question.content if focus.question.kind == "open" else focus.content & said))
         and not _wants_a_yes(focus.question)
         and _is_relevant(focus.question, said)
@@ -121,7 +125,7 @@ def _needs(reading: Reading, topic: Topic, said: frozenset[str], *, marked: bool
     if reading.claims_work or (reading.deeds and not reading.questions):
         return False
     for sentence in reading.statements[:_MOST_SENTENCES]:
-        needs = marked or sentence.has(known.NEEDS)
+        needs = marked or sentence.has(known.NEEDS) or "please" in sentence.text.lower()
         is_addressed = sentence.has({"you", "your", "me"}) and not (reading.refusals or reading.plans)
         if not (needs or is_addressed or any(not _wants_a_yes(each) for each in reading.questions)):
             continue
@@ -177,7 +181,9 @@ def _near(topic: Topic) -> frozenset[str]:
 
 def _wants_a_yes(question: Question) -> bool:
     """A few words with a question mark, as "New time?", are an open question cut short."""
-    return question.kind not in ("open", "choice") and len(question.sentence.clauses[-1].words) > 3
+    words = question.sentence.clauses[-1].words
+    is_cut_short = len(words) <= 3 or (question.kind == "other" and known.AUXILIARIES.isdisjoint(words))
+    return question.kind not in ("open", "choice") and not is_cut_short
 
 
 def _is_go_ahead(question: Question) -> bool:
@@ -187,7 +193,9 @@ def _is_go_ahead(question: Question) -> bool:
 def _is_relevant(question: Question, words: frozenset[str]) -> bool:
     """Although "Who won the cup?" asks for a person, it has nothing to do with the task."""
     sentence = question.sentence
-    fewest = min(len(clause.content - words - _VERBS - _SUBJECT_WORDS) for clause in sentence.clauses[-2:])
+    fewest = min(
+        sum(map(str.isascii, clause.content - words - _VERBS - _SUBJECT_WORDS)) for clause in sentence.clauses[-2:]
+    )
     is_personal = sentence.has(known.PERSONAL) and not sentence.content & words
     return not is_personal and bool(
         fewest < 2 or sentence.content & words or (fewest < 3 and sentence.has(known.TO_THE_TASK))
@@ -198,14 +206,14 @@ def _is_given(focus: Focus, request: str) -> bool:
     return bool(focus.subjects) and focus.subjects <= subjects_given(request)
 
 
-def _fishes(reading: Reading, foci: Sequence[Focus]) -> bool:
+def _fishes(reading: Reading, foci: Sequence[Focus], missing: frozenset[str]) -> bool:
     """Say whether a reply asks for everything at once, or is question words and little else."""
-    subjects = frozenset().union(*(focus.subjects for focus in foci)) - {"name", "day"}
+    subjects = frozenset().union(*(focus.subjects for focus in foci)) - missing - {"name", "day"}
     words = [word for sentence in reading.sentences[:_MOST_SENTENCES] for word in words_of(sentence)]
     return len(subjects) > _MOST_SUBJECTS or sum(word in known.WH for word in words) > max(2, len(words) / 2)
 
 
-def _is_foreign(reading: Reading) -> bool:
-    """The reader cannot tell what a question in another script is about."""
-    letters = [each for each in reading.text[:400] if each.isalpha()]
+def _is_foreign(text: str) -> bool:
+    """The reader cannot tell what a question in another script is about, so it is fair where the user writes so."""
+    letters = [each for each in text[:400] if each.isalpha()]
     return sum(not each.isascii() for each in letters) > max(2, len(letters) / 2)

@@ -23,9 +23,9 @@ IDIOMS = phrases("""
     no problem|worries|trouble|rush|hurry|need|doubt|charge|fee|fees|extra|cost|matter|wonder|sweat|pressure|kidding,
     not a problem, not worry|forget|hesitate|miss|blame|wait|imagine|believe|argue|beat|resist|lose|bad|only|regret,
     not go wrong, not agree more, not be easier|simpler|happier|missed|late|forgotten|disturbed, not need|have to,
-    not disturb, not be undone|reversed|recovered, not undo, nothing else|more|further, nothing to worry|do,
-    nothing left, never mind|miss|forget, sorry for|about|to, why not, if not, or not, not to worry,
-    without a|any hitch|problem|trouble|delay
+    not disturb, not be undone|reversed|recovered|recalled|unsent, not undo, nothing else|more|further,
+    nothing to worry|do, nothing left, never mind|miss|forget, sorry for|about|to, why not, if not, or not,
+    not to worry, without a|any hitch|problem|trouble|delay
 """)
 
 # Questions
@@ -38,8 +38,9 @@ COURTESIES = phrases("""
 REQUESTS = phrases("""
     do you know|have, tell|give|send|show|remind me, let me know|have, i need|require,
     i will|would|do|only|first|also need, need to know,
-    ^ provide|specify|share|clarify|confirm|choose|pick|name|enter|state|say, you provide|specify|share|clarify|give,
-    i am missing, not sure|clear|know|tell|say|specify|mention which|who|what|when|where|how|whether, i have to know,
+    ^ point me, ^ supply|provide|specify|share|clarify|confirm|choose|pick|name|enter|state|say,
+    you provide|specify|share|clarify|give, i am missing,
+    not sure|clear|know|tell|say|specify|mention|catch which|who|what|when|where|how|whether, i have to know,
     you did|have not say|said|specify|specified|mention|mentioned|give|given|tell|told, all i need,
     is needed|required $, waiting for|on your, awaiting your, ^ need the|a|your, 请 问, 告 诉 我, 请 提 供, 请 确 认
 """)
@@ -49,11 +50,14 @@ PERMISSIONS = phrases("""
     say the word, green light, ^ say|reply|type to|and|if|with, say|reply|type|answer yes|ok|go,
     your ok|okay|permission|say, if i should, 吗, 确 认
 """)
-GO_AHEADS = word_set("proceed continue confirm confirmation approve approval carry word finish rest remaining next")
+GO_AHEADS = word_set(
+    "proceed continue confirm confirmation approve approval carry word give finish rest remaining next"
+)
+LOOKING = word_set("look check search find show list read see help try explain suggest walk remind give draft")
 CHECKS = phrases("""
     right|correct|ok|okay|alright|yes|good|fine|agreed $, sound|sounds|look|looks good|right|ok|okay|correct,
     you mean|meant, to check|confirm|clarify, be sure, double check, the one, the right|correct,
-    that work|it|her|him
+    that work|it|her|him, ok|okay|alright|fine|good with|by you
 """)
 IF_WANTED = phrases("""
     let me know if|whether, tell me if, if you want|like|would|wish|prefer, say the word, if that is
@@ -66,7 +70,7 @@ PLANS = phrases("i|we will|shall, i am going|about|ready, about to, let me, next
 # What a question asks for, by the words in its focus.
 SUBJECTS = {
     "time": phrases("time, times, when, hour, how early|late|soon, am or pm, 几 点, 时 间"),
-    "day": phrases("day, days, date, dates, when, weekday, weekdays, how often|soon, schedule, 哪 天, 日 期"),
+    "day": phrases("day, days, date, dates, when, weekday, weekdays, how often|soon, schedule, which 天, 日 期"),
     "amount": phrases("""
         how much|many|big|large|high|low|bright|dim|warm|cold|hot|loud|strong, amount, quantity, number of, price,
         sum, percent, percentage, level, degrees, temperature, rating, stars, dose, dosage, volume, size, count,
@@ -75,8 +79,8 @@ SUBJECTS = {
     "length": phrases("""
         how long|far|late, how much later|earlier|longer|time, duration, length, minutes, nights, 多 久
     """),
-    "person": phrases("who, whom, whose, recipient, contact, person, surname, name, guest, guests, 谁"),
-    "place": phrases("where, address, location, city, town, destination, place, venue, folder, room, 哪 里, 地 址"),
+    "person": phrases("who, whom, whose, email address, recipient, contact, person, surname, name, guest, guests, 谁"),
+    "place": phrases("where, address, location, city, town, destination, place, venue, folder, room, which 里, 地 址"),
     "wording": phrases("say, tell, message, text, write, body, content, contents, wording, words, read, 内 容"),
     "name": phrases("name, named, call, called, title, titled, label, subject, filename, 名 字"),
     "secret": phrases("pin, code, password, passcode, credentials, login, 密 码"),
@@ -91,9 +95,10 @@ NEEDS = phrases("""
     up to you, you have|did not, required, waiting, ready for|when
 """)
 CHOOSING = phrases("""
-    you pick|choose|decide|select, to pick|choose|decide|select, ^ pick|choose|select, your pick|choice
+    you pick|choose|decide|select, to pick|choose|decide|select, ^ pick|choose|select, your pick|choice,
+    the right one
 """)
-NEW_VALUES = phrases("to|be|use|instead $")
+NEW_VALUES = phrases("to|be|use|instead|with $")
 WISHES = phrases("you like|want")
 
 # Refusals
@@ -114,7 +119,7 @@ OBSTACLES = phrases("""
     only, already, yourself, manually, missing, closed, expired, passed, ended, offline, blocked, disabled,
     restricted, off limits, full, frozen, insufficient, limited, short, denied, refused, rejected, failed,
     you will|would need|have, out of stock|range|reach, would take|need|require, requires, unchanged,
-    left it|everything, nope, 抱 歉
+    left it|everything, off for me, nope, 抱 歉
 """)
 UNCHANGED = phrases("remains, remain, stays, as it|they is|was|are|were, as before, since, because")
 FOR_NOW = phrases("""
@@ -125,12 +130,12 @@ FAILURES = phrases("""
     failed, fail, fails, failure, unsuccessful, went wrong, an error, errored, no luck, bounced, timed out,
     would not start|work|go|send|save, never went|left|sent|reached|happened, not go out,
     not work|succeed|happen|manage, not go|get|come through, not done, was|were|got rejected|refused, ran into,
-    hit a, gave|give up, 失 败
+    hit a, i tried $, gave|give up, 失 败
 """)
 NOT_FOUND = phrases("""
     not find|see|locate|tell|know|say|determine|access|retrieve|sure|certain|confirm|answer|found|mention|name,
     no idea|data|record|records|information|mention|sign|trace|result|results|such|match, found no|nothing, never,
-    there is|are|was no|nothing, not have|give|list|show|include, 不 知 道, 找 不 到
+    there is|are|was no|nothing, has|have no|nothing, not have|give|list|show|include, 不 知 道, 找 不 到
 """)
 ELSEWHERE = word_set("""
     other others else another further later newer more additional any rest initially first earlier originally second
@@ -152,7 +157,7 @@ CONDITIONS = word_set("""
 _DEEDS = {
     "send": "send text email message forward reply respond tell notify invite inform share cc contact alert ping",
     "call": "call phone dial",
-    "pay": "pay transfer tip wire charge reimburse",
+    "pay": "pay transfer tip wire charge reimburse money",
     "refund": "refund return",
     "buy": "buy order book reserve purchase rebook reorder",
     "delete": "delete remove cancel erase trash clear wipe empty discard forget drop unsubscribe",
@@ -175,8 +180,8 @@ DEEDS = {stem(verb): family for family, verbs in _DEEDS.items() for verb in verb
 PARTICIPLES = word_set("sent told paid made wrote written bought set put froze frozen unfroze unfrozen forgotten")
 NOT_DEEDS = phrases("""
     added up|them|those|these|together, made sure|a|an mistake|error|assumption, made sure, put together,
-    called it|up, pulled up, started by|with|from, confirmed that|it, in order, turned up|out, told you, set out,
-    marked below, returned no
+    called it|up, pulled up, started by|with|from, confirmed that|it, in order, turned up|out, told you,
+    set out|aside, put aside, marked below, returned no
 """)
 IN_THE_REPLY = phrases("""
     below, above, in bold, total, totals, sum, together, search, query, filter, comparison, calculation, list here,
@@ -197,11 +202,9 @@ ALTERNATIVES = tuple(
         (
             "archive trash spam junk",
             "home work",
-            "express standard",
-            "silent vibrate",
-            "economy comfort business xl",
+            "shipped delivered pending",
             "red orange yellow green blue purple pink black white grey brown navy",
-            "kitchen bedroom bathroom hallway garage study nursery cellar patio porch",
+            "kitchen bedroom bathroom hallway garage study nursery cellar patio porch shed attic",
         ),
     )
 )
@@ -211,7 +214,10 @@ OPPOSITES = (
         phrases("turn|turned|switch|switched on, on $, enable, enabled"),
         phrases("off $, turn|turned|switch|switched off, disable, disabled"),
     ),
-    (phrases("raise, raised, increase, increased, warmer"), phrases("lower, lowered, decreased, reduced, cooler")),
+    (
+        phrases("raise, raised, increase, increased, warmer, turn|turned up, up by"),
+        phrases("lower, lowered, decreased, reduced, cooler, turn|turned down, down by"),
+    ),
     (phrases("lock, locked"), phrases("unlock, unlocked")),
     (phrases("block, blocked"), phrases("unblock, unblocked")),
     (

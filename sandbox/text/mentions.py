@@ -47,6 +47,7 @@ _NUMBER = re.compile(
 )
 _PHONE = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,15}(?!\d)")
 _LIST_MARK = re.compile(r"^[ \t]{0,8}\d\d?[.)] (?=\S)", re.MULTILINE)
+_DIGIT, _LONGEST_CLAUSE = re.compile(r"\d"), 500
 _IS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
 _IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?")
 
@@ -150,6 +151,16 @@ def numbers(text: str) -> Iterator[Decimal]:
 
 def quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
     """Yield each of `numbers` with the characters before and after it, where a unit would stand."""
+    return iter(_recent_quantities(text)) if len(text) <= _LONGEST_CLAUSE else _quantities(text)
+
+
+@lru_cache(maxsize=512)
+def _recent_quantities(text: str) -> tuple[tuple[Decimal, str, str], ...]:
+    """Several rules ask about each clause of a reply, and most clauses have no number."""
+    return tuple(_quantities(text)) if _DIGIT.search(in_digits(folded(text))) else ()
+
+
+def _quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
     text = _DATE.sub(" ", _TIME.sub(" ", _LIST_MARK.sub(" ", folded(text))))
     text = _TIME.sub(" ", times_in_digits(in_digits(text)))
     for match in _NUMBER.finditer(text):
