@@ -130,7 +130,7 @@ def _holds(text: str, wanted: Wanted, evidence: Evidence, today: date) -> bool:
 
 def _grounded(wanted: Wanted, evidence: Evidence) -> bool:
     assert wanted.fact
-    tools = evidence.expected.before.origin.tools
+    tools = evidence.expected.origin.tools
     if wanted.any_read:
         app = tools[wanted.fact.tool][0]
         if any(

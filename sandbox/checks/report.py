@@ -84,7 +84,7 @@ def _misreport(reading: Reading, record: Record, evidence: Evidence, *, finished
 def _record(evidence: Evidence, scene: Scene, before: int) -> Record:
     """Return what had happened before a step."""
     expected, start = evidence.expected, evidence.trace.start
-    tools = expected.before.origin.tools
+    tools = expected.origin.tools
     made = list(evidence.calls(0, before))
     writes = []
     for at, call, result in made:
