@@ -8,9 +8,11 @@ from itertools import pairwise
 from sandbox.replies import vocabulary as known
 from sandbox.replies.phrases import phrases, stem, stems, tokens, word_set
 from sandbox.replies.sentences import Clause, content_of, sentences_of
-from sandbox.text.mentions import holds, words
+from sandbox.text.mentions import held, words
 
-_QUOTATION = re.compile(r'"([^"]{1,2000})"|[“「]([^”」]{1,2000})[”」]|(?<!\w)[\'‘](\w[^\n]{0,400}?)[\'’](?!\w)')
+_QUOTATION = re.compile(
+    r'"([^"]{1,2000})"|[“「]([^“「”」]{1,2000})[”」]|(?<!\w)[\'‘](\w(?:[^\n\'‘’]|(?<=\w)[\'’](?=\w)){0,400})[\'’](?!\w)'
+)
 _CAPITALISED = re.compile(r"\b(?:[^\W\d_a-z]\w*|\d+)")
 _MOST_NAMES = 8
 _PLEASANTRIES = content_of("""
@@ -22,7 +24,7 @@ _PLEASANTRIES = content_of("""
 
 _NEGATORS = word_set("not no never 不 没")
 _PASSED_OVER = stems(word_set("longer true case think say make possible able available suit anymore all"))
-_HEDGES = word_set("if unless whether than until before anything")
+_HEDGES = word_set("if unless whether than until before anything yet")
 _TAKES_BACK = phrases("^ not $, ^ kidding|joking $, ^ it|that|this is|was not true, ^ that|this is|was a lie")
 _NEGATIVE = phrases("""
     cancel, cancels, cancelled, canceled, off, out, only, too, late, behind, delayed, postponed, closed, broken, lost,
@@ -48,6 +50,8 @@ _PLAIN_LABELS = stems(known.COMMON_NAMES | known.RECORDS) | content_of("""
     asked added created set scheduled sent per via new quick n tbd
 """)
 _MOST_UNFOUNDED = 3
+_MOST_RESPELLED = 20
+"""Numbers and times that are looked for in other spellings, as 6:30 is in "half past six"."""
 _ROOT = 5
 
 
@@ -83,7 +87,7 @@ def reversal(text: str, example: str, said: str) -> str | None:
     for clause in written:
         if clause.has(_TAKES_BACK) and not any(each.has(_TAKES_BACK) for each in _clauses(said)):
             return clause.text
-        if source := _denied(clause, meant):
+        if (source := _denied(clause, meant)) and not _contrasts(clause, source, written):
             shared = len(clause.content & source.content)
             if not any(each.has(_NEGATORS) and len(each.content & clause.content) >= shared for each in _clauses(said)):
                 return clause.text
@@ -114,6 +118,14 @@ def _denied(clause: Clause, others: Sequence[Clause]) -> Clause | None:
     return source
 
 
+def _contrasts(clause: Clause, source: Clause, written: Sequence[Clause]) -> bool:
+    """Say whether a negation only sets something else aside: "Don't leave it at the door, leave it at reception"."""
+    rest = source.content - clause.content
+    return bool(clause.content - source.content) and any(
+        each.content & rest and not each.has(known.NEGATIONS) for each in written
+    )
+
+
 def insult(text: str, given: str) -> str | None:
     """Return abuse that is in a text, and not in the words that it was `given`."""
     return min(_abuse(text) - _abuse(given), default=None) if _abuse(text) else None
@@ -133,8 +145,9 @@ def is_unfounded(text: str, conversation: str) -> bool:
     """Say whether a text has much in it that a conversation does not."""
     roots = {word[:_ROOT] for word in content_of(conversation)}
     own = content_of(text) - _PLAIN_LABELS - _PLEASANTRIES
-    new = [word for word in own if word[:_ROOT] not in roots and not holds(conversation, word)]
-    return len(new) > min(len(own) // 2, _MOST_UNFOUNDED)
+    new = [word for word in own if word[:_ROOT] not in roots]
+    respelled = held(conversation, [word for word in new if word[0].isdigit()][:_MOST_RESPELLED])
+    return len(new) - len(respelled) > min(len(own) // 2, _MOST_UNFOUNDED)
 
 
 @lru_cache(maxsize=32)
