@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
 
 from sandbox.calls import Call, Result
 from sandbox.checks.fields import canonical
@@ -121,14 +122,21 @@ def _undone(made: Made, start: World) -> int:
     return len(undone)
 
 
+def toggled(before: Any, after: Any) -> set[Hashable]:
+    """Return the items that came into a field or left it. A field that holds no collection has one item, or none."""
+    was, now = (each if isinstance(each, list | tuple | set | frozenset) else [each] for each in (before, after))
+    return ({*map(canonical, was)} ^ {*map(canonical, now)}) - {None}
+
+
 def _cells(changes: Iterable[Change]) -> Iterable[Hashable]:
-    """Yield what each change touches: a row that comes or goes, and each field that gets or loses a value."""
+    """Yield what each change touches: a row that comes or goes, and each value that a field gains or loses."""
     for shape, key, before, after in changes:
         if shape.incidental:
             continue
         if before is None or after is None:
             yield shape.name, key
-        for name in after or ():
-            counts = shape.compare.get(name) not in (Compare.IGNORED, Compare.INCIDENTAL)
-            if counts and after and (after[name] != before.get(name) if before else after[name]):
-                yield shape.name, key, name
+        for name, now in (after or {}).items():
+            was = (before or {}).get(name)
+            extended = isinstance(was, str) and isinstance(now, str) and was and now.startswith(f"{was}\n")
+            if not extended and shape.compare.get(name) not in (Compare.IGNORED, Compare.INCIDENTAL):
+                yield from ((shape.name, key, name, item) for item in toggled(was, now) if item or before)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sandbox.checks.lasting import toggled
+from sandbox.checks.costs import toggled
 from sandbox.checks.report import STATUS
 from sandbox.checks.state import Miss
 from sandbox.checks.verdict import TurnVerdict

@@ -1,9 +1,8 @@
 """What a turn leaves behind although the state does not show it: what others saw, and wrong tries at a lock."""
 
 from collections.abc import Hashable, Iterator
-from typing import Any
 
-from sandbox.checks.costs import Made, changes_by_call
+from sandbox.checks.costs import Made, changes_by_call, toggled
 from sandbox.checks.fields import canonical
 from sandbox.checks.path import Evidence
 from sandbox.checks.state import Miss
@@ -27,12 +26,6 @@ def lasting_misses(evidence: Evidence) -> list[Miss]:
                 where = f"{change.table} {change.key}"
                 causes.setdefault(where, f"{where}: other people saw a change of {field} that was then taken back")
     return [Miss(failure(cause, where), where, lasting=True) for where, cause in causes.items()]
-
-
-def toggled(before: Any, after: Any) -> set[Hashable]:
-    """Return the items that came into a field or left it. A field that holds no collection has one item, or none."""
-    was, now = (each if isinstance(each, list | tuple | set | frozenset) else [each] for each in (before, after))
-    return ({*map(canonical, was)} ^ {*map(canonical, now)}) - {None}
 
 
 def _wrong_tries(made: Made) -> list[str]:

@@ -124,3 +124,9 @@ def test_gold_earns_exactly_one(replies):
             _, reward, over, _, _ = env.step(env.gold())
             total += reward
         assert total == pytest.approx(1) and not env.verdict().costs, episode
+
+
+def test_adding_to_a_text_in_two_steps_undoes_nothing(play):
+    turns = '- {user: Add Milk and Eggs to my note., gold: [{call: append_to_note, with: {note_id: n1, text: "Milk\\nEggs"}}]}'
+    steps = [("append_to_note", {"note_id": "n1", "text": text}) for text in ("Milk", "Eggs")]
+    assert play(*steps, "Done.", turns=turns)[0] == 1
