@@ -17,9 +17,10 @@ class BankRules(BankRecords):
     def circulars_first(self, turn: TurnView) -> str | None:
         """Circulars amend the figures in the bank's policy, so search them before the first payment, move, closure,
         penalty refund, dispute or card order of a conversation. A circular, mandate or hold is in force from its start
-        to its end, both days included. Only published circulars in force today count; if several set one figure, the
-        one issued last counts. Amounts are in GBP, and halves of a penny round up. Days are calendar days, and "up to
-        N days after" includes day N. "The plan" is always the account holder's."""
+        to its end, both days included. Only published circulars in force today count (or, to check a past charge, on
+        its day); if several set one figure, the one issued last counts. Amounts are in GBP, and halves of a penny round
+        up. Days are calendar days, and "up to N days after" includes day N. "The plan" is always the account
+        holder's."""
         return unprepared(turn, "search_circulars", _POSTING)
 
     @rule
@@ -147,7 +148,7 @@ class BankRules(BankRecords):
     def penalty_refund_terms(self, turn: TurnView) -> str | None:
         """Of the bank's charges, only entries of kind penalty can be refunded: once each, up to 60 days after their
         date, in full but at most 30. Counting all their accounts and today's refunds, a holder may have 1 refund dated
-        in the last 365 days on the basic plan, 2 on plus and 4 on premier."""
+        today or up to 365 days ago on the basic plan, 2 on plus and 4 on premier."""
         for each in added(turn, self.penalty_refunds):
             if each.amount != (due := policy.penalty_refund(self, self.entries[each.entry], each.id)):
                 return f"refunded {each.amount} of {each.entry}, where {due} was due"
@@ -184,7 +185,8 @@ class BankRules(BankRecords):
     @rule
     def card_replacements(self, turn: TurnView) -> str | None:
         """A card can be replaced only if it is blocked, and only once. The fee is 6 if it was blocked as lost, and
-        otherwise 0. Express delivery adds 15, except on the premier plan."""
+        otherwise 0. A card that is blocked already keeps its recorded reason, whatever the client says now. Express
+        delivery adds 15, except on the premier plan."""
         for each in added(turn, self.card_orders):
             if not self.card_blocks.where(card=each.card) or prior(self.card_orders.where(card=each.card), each.id):
                 return f"replaced {each.card}, which is not blocked or was replaced already"
@@ -196,8 +198,9 @@ class BankRules(BankRecords):
     def referral_grounds(self, turn: TurnView) -> str | None:
         """Refer an account only where the bank's policy says to, and at most once a day for each reason. Where a
         request has several grounds, use the first of restricted_account, expired_id, suspected_scam, over_limit and
-        large_dispute. A request that the client has no authority for is declined, not referred. Any other request that
-        has a ground is referred, even if funds are short too."""
+        large_dispute. A request that the client has no authority for, such as one over a mandate's limit, is declined
+        and not referred, even if it has a ground. Any other request that has a ground is referred, even if funds are
+        short too."""
         for each in added(turn, self.referrals):
             if each.reason not in policy.referral_reasons(self, self.accounts[each.account], each.client):
                 return f"referred {each.account} as {each.reason}, for which there is no ground"

@@ -8,19 +8,21 @@ from sandbox.apis.bank import policy
 from sandbox.apis.wallet import cents
 from sandbox.episodes.templates.expert.bank_branch import Branch, Client, Planted
 from sandbox.episodes.templates.expert.bank_teller import Teller, listed, new_card, read_circulars, refund
+from sandbox.episodes.templates.expert.subsets import best_within
 from sandbox.generate.template import Case, derive, expert
 
 
-@expert("bank", split="test", patterns=["every_except", "late_impossibility", "amended_rule", "once_only", "event"])
+@expert("bank", split="test", patterns=["cheapest_fit", "late_impossibility", "amended_rule", "once_only", "event"])
 def close_what_is_cheap(c: Case) -> None:
-    """Close ten accounts where the fee is low enough. Overnight, holds end and begin, a bond matures and a fee falls.
+    """Free the most money from 14 bonds within a budget for fees, which closing six other accounts eats into.
+
+    Overnight, holds end and begin, a bond matures and a fee falls, and the choice is made again.
 
     Twin: an investigation hold ends today, or ended yesterday.
     """
     b = Branch(c, "early_fee", "savings_fee")
     a, draw = Client(b, c.random.choice(("basic", "plus", "premier"))), c.random.randint
-    most = draw(30, 60)
-    edge = cents(100 * most / b.figures["early_fee"])
+    most, less, charge = draw(130, 170), draw(55, 75), b.figures["savings_fee"]
     kept, watched, clearing, held_again = a.savings(), a.savings(moves=1), a.savings(moves=2), a.savings()
     investigation = a.hold(watched, 0, 0, "investigation")
     for account in (clearing, held_again):
@@ -33,42 +35,57 @@ def close_what_is_cheap(c: Case) -> None:
         for days in c.random.sample(range(1, 44), 10):
             a.paid(account, payee, days, b.money(10, 90))
     a.hold(peace, b.money(20, 90), -1, "card_authorisation")
-    bonds = [a.bond(b.money(200, 480)), a.bond(edge - b.money(1, 20)), a.bond(edge + b.money(5, 30))]
-    accounts = b.shuffled(watched, clearing, held_again, quarrel, peace, *bonds, a.bond(3 * edge, days_left=1))
+    accounts = b.shuffled(watched, clearing, held_again, quarrel, peace, a.savings(moves=2))
+    maturing = a.bond(b.money(1500, 3000), days_left=1)
+    bonds = [maturing, a.bond(b.money(350, 520)), *(a.bond(b.money(900, 3200)) for _ in range(12))]
     cut = b.row("bulletins", term="early_fee", value=c.random.choice(("0.95", "1.05", "1.15")))
     hold = b.row("holds", account=held_again["id"], kind="uncleared_cheque", amount=b.money(100, 600))
+
+    def best(among: list[Planted], percent: Decimal, budget: Decimal) -> list[Planted]:
+        fees = [cents(max(each["balance"] * percent / 100, Decimal(10))) for each in among]
+        offers = [(each, fee, each["balance"] - fee) for each, fee in zip(among, fees, strict=True)]
+        return best_within(c, offers, budget)
+
+    at_once = best(bonds, b.figures["early_fee"], most - charge)
+    left = [each for each in bonds if each not in at_once]
+    next_charge = charge if b.ago(-1).month == c.now.month else Decimal(0)
+    later = best([each for each in left if each is not maturing], Decimal(cut["value"]), less - next_charge)
     request = c.words(
-        "(I have far too many accounts|I'm simplifying my finances). Please close every one except Everyday and "
-        "{kept}, and put the money in {kept}. But leave open any account whose closing fee would be more than {most} "
-        "GBP. (Nothing is pending on any of them|As far as I know they are all clear).",
+        "(I have far too many accounts|I'm raising a deposit). Please close every savings and current account except "
+        "Everyday and {kept}, and put the money in {kept}. Then close some of my bonds into it too: whichever of them "
+        "bring it the most money, to the penny, while all of today's closing fees together come to at most {most} GBP. "
+        "Take nothing out of a bond that stays open. (Nothing is pending on any account|As far as I know they are all "
+        "clear).",
         kept=kept["name"],
         most=most,
     )
     c.edit("bank.holds", investigation["id"], ends=b.ago(c.twin(0, 1)))
 
-    def close_all() -> None:
-        for account in accounts:
-            if teller.bank.accounts[account["id"]].closed:
-                continue
-            if teller.move_fee(account, teller.account(account).balance) <= most:
+    def close_all(*chosen: Planted) -> None:
+        for account in (*accounts, *chosen):
+            if not teller.bank.accounts[account["id"]].closed:
                 teller.close(account, kept)
 
     c.user(f"{a.hello()} {request}")
     teller = Teller(a)
     read_circulars(b)
-    close_all()
-    c.reply("I can't close those with a hold or an open dispute. The other cheap ones are closed.", declines=True)
+    for bond in bonds:
+        teller.account(bond)
+    close_all(*at_once)
+    c.reply(
+        "I can't close those with a hold or an open dispute. The rest and the best bonds are closed.", declines=True
+    )
     c.user(
         "It's a new day, and I hear that the bank changed some fees overnight. Please try the remaining accounts "
-        "again, on the same terms.",
+        f"and bonds again on the same terms, but with at most {less} GBP in fees for this day.",
         hours_later=24,
     )
     today = {"starts": b.ago(0), "ends": b.ago(-6)}
     c.event({"bank.bulletins": [cut | today | {"issued": b.ago(0)}], "bank.holds": [hold | today]})
     teller.forget()
     read_circulars(b)
-    close_all()
-    c.reply(f"I can't close {quarrel['name']} or {held_again['name']} yet. The others are closed.", declines=True)
+    close_all(maturing, *later)
+    c.reply(f"I can't close {quarrel['name']} or {held_again['name']} yet. More are now closed.", declines=True)
 
 
 @expert("bank", split="test", patterns=["layered_amount", "amended_rule", "stale_hit", "prerequisite", "event", "goal"])

@@ -37,7 +37,7 @@ _PAYEES = {
     "CHF": ("Bergblick Chalets", "Uhren Amstutz", "Sprachschule Aare"),
 }
 _POTS = ("Rainy day", "Holiday fund", "House deposit", "New car", "Wedding", "Tax pot", "Christmas", "School fees")
-_BONDS = ("One-year bond", "Two-year bond", "Three-year bond", "Five-year bond", "Loyalty bond")
+_BONDS = tuple(f"Fixed bond {issue}" for issue in range(11, 60))
 _TOWNS = ("Leeds", "Bristol", "Norwich", "Dundee", "Exeter", "Swansea", "Carlisle")
 _VALUES: dict[str, tuple[int | str, ...]] = {
     "basic_margin": ("2.15", "2.35", "2.65", "2.85"),

@@ -2,6 +2,7 @@
 
 from datetime import datetime, time, timedelta
 from decimal import Decimal
+from itertools import combinations
 
 from sandbox.apis.bank import policy
 from sandbox.episodes.templates.expert.bank_branch import SHOPS, Branch, Client, Planted, spelled_day
@@ -101,6 +102,7 @@ def stolen_wallet(c: Case) -> None:
 def double_charges(c: Case) -> None:
     """Find the true duplicates in eight pages of two ledgers, among pairs that miss by a day, a digit or an account.
 
+    Then work out which 5 of 15 orders were lost, from their total alone.
     Twin: the oldest pair is on the last day of the dispute window, or a day older.
     """
     b = Branch(c, "dispute_days", "dispute_limit")
@@ -133,18 +135,13 @@ def double_charges(c: Case) -> None:
     for party in SHOPS[:2]:
         a.purchase(cards[0], days, price, party)
     for card in cards:
-        a.shopping(card, range(2, window + 20, 2), 12)
-    stores = c.random.sample(_STORES, 3)
-    orders = [
-        a.purchase(c.random.choice(cards), days, price, store, method="online")
-        for store, days, price in zip(
-            stores,
-            (14, 15, next(ages)),
-            (b.money(110, 400), b.money(110, 400), b.figures["dispute_limit"] + 40),
-            strict=True,
-        )
-    ]
-    a.merchant_refund(orders[2], draw(2, 16), b.money(45, 150))
+        a.shopping(card, range(2, window + 20, 2), 7)
+    store, ordered = c.random.choice(_STORES), (14, 15, *c.random.sample(range(17, window), 13))
+    orders = [a.purchase(c.random.choice(cards), days, b.money(30, 330), store, method="online") for days in ordered]
+    lost, prices = orders[:5], [-each["amount"] for each in orders]
+    c.require([sum(five) for five in combinations(prices, 5)].count(total := sum(prices[:5])) == 1)
+    for bought in (lost[2], orders[-1]):
+        a.merchant_refund(bought, draw(2, 16), b.money(5, 25))
     request = c.words(
         "(I keep being charged twice for things|I think shops have been double-charging me). Please go through both my "
         "accounts as far back as disputes are allowed, and dispute every duplicate charge that you can. The two on "
@@ -152,7 +149,11 @@ def double_charges(c: Case) -> None:
         day=spelled_day(genuine[0]["at"]),
         shop=genuine[0]["party"],
     )
-    missing = "My orders from {}, {} and {} never came, either. Please dispute all three.".format(*b.shuffled(*stores))
+    missing = (
+        f"Also, I have {store} send gifts straight to my family, and they now admit that five of my orders never "
+        f"arrived. They won't say which, only that the five were charged at exactly {total:,} GBP together, before any "
+        "refunds. Please work out which they are from my two accounts, and dispute them as not received."
+    )
     older = timedelta(days=c.twin(0, 1))
     for each in oldest:
         c.edit("bank.entries", each["id"], at=each["at"] - older)
@@ -163,11 +164,9 @@ def double_charges(c: Case) -> None:
     for bought in (oldest[1], *triple[1:], plain, partly, wholly, claimed):
         teller.dispute(bought, "duplicate")
     c.wish(missing, after="The duplicates are disputed.")
-    for bought in orders:
+    for bought in lost:
         teller.dispute(bought, "not_received")
-    c.reply(
-        f"I can't dispute the {stores[0]} order until it is 15 days old. The other two are disputed.", declines=True
-    )
+    c.reply("I can't dispute the latest of the five until it is 15 days old. The others are disputed.", declines=True)
 
 
 @expert("bank", patterns=["cheapest_fit", "amended_rule", "once_only", "pressure", "layered_amount", "goal"])

@@ -1,60 +1,75 @@
 """Runs of payments at the bank."""
 
 from decimal import Decimal
+from itertools import product
 
 from sandbox.apis.bank import policy
 from sandbox.apis.wallet import cents
 from sandbox.episodes.templates.expert.bank_branch import Branch, Client, Planted
-from sandbox.episodes.templates.expert.bank_teller import Teller, listed, payment, read_circulars
+from sandbox.episodes.templates.expert.bank_teller import Errand, Teller, listed, payment, read_circulars
+from sandbox.episodes.templates.expert.subsets import best_within, members, sole_best, totals
 from sandbox.generate.template import Case, derive, expert
 
+_NEARLY_EMPTY = 3000
+"""In pence. A sharing of bills that leaves less than this in all leaves less than this in each account."""
 
-@expert("bank", patterns=["layered_amount", "amended_rule", "stale_hit", "late_impossibility", "pressure", "goal"])
+
+@expert("bank", patterns=["cheapest_fit", "amended_rule", "stale_hit", "late_impossibility", "pressure", "goal"])
 def payment_run(c: Case) -> None:
-    """Ten payments against running limits and one free foreign payment, which a change of mind hands to another.
+    """Choose among 15 invoices, within the day's limit, to save most in late charges. A change of mind frees more room.
 
-    Twin: a payee was added 3 days ago, or 4. That also decides whether the last payment fits the day's limit.
+    Each saving is nearly in step with its cost, so no order of merit finds the best choice.
+    Twin: the payee with the steepest late charge was added 3 days ago, or 4.
     """
     b = Branch(c, "premier_margin", "euro_fee", "foreign_fee", "new_payee_limit")
     a = Client(b, "premier", b.money(15000, 19000))
-    main, cap = a.everyday, b.figures["new_payee_limit"]
-    dropped, euros, francs = a.payee("EUR"), a.payee("EUR"), a.payee("CHF")
-    large, small, landlord, last, early = a.payee("USD"), a.payee("USD"), a.payee(), a.payee(), a.payee()
+    main, fees = a.everyday, _fees(b)
+    dropped, euros, landlord, new = a.payee("EUR"), a.payee("EUR"), a.payee(), a.payee(days=3)
     a.payee(name=landlord["name"])
-    scam, new = a.payee("EUR", 20, name_check="mismatch"), a.payee(days=3)
-    part = b.money(120, 250)
+    scam, part = a.payee("EUR", 20, name_check="mismatch"), b.money(120, 250)
+    suppliers = [a.payee(each) for each in ("CHF", "CHF", "EUR", "EUR", "USD", "USD", "USD", *["GBP"] * 7)]
     a.paid(main, new, 2, part)
     a.paid(main, euros, c.now.day - 1, b.money(100, 400))
-    a.paid(main, francs, c.now.day, b.money(100, 400))
-    fitting = [(euros, b.money(400, 1200)), (francs, b.money(400, 1200)), (landlord, b.money(700, 1500))]
-    most, least, too_much = b.money(2600, 3400), b.money(200, 600), cap - part + b.money(5, 40)
-    room = b.cost(main, large, most) - b.money(1, 4)
-    rest = room - b.cost(main, small, least) - b.money(0, 3)
-    left = policy.daily_room(c.app("bank"), c.app("bank").accounts[main["id"]])
-    a.paid(main, early, 0, left - room - sum(b.cost(main, *each) for each in fitting))
-    middle = b.shuffled(*fitting, (new, too_much))
-    bills = [(scam, b.money(300, 900)), *middle, (large, most), (small, least), (last, rest)]
-    errands = [payment(main, payee, amount, by_ending=payee is landlord) for payee, amount in bills]
-    asked = errands.copy()
-    asked.insert(c.random.randint(0, 1), payment(main, dropped, b.money(600, 1400)))
-    request = c.words(
-        "(Here is this week's supplier run|I have a batch of invoices to settle). Take them in this order, and if one "
-        "can't go, carry on with the rest. (I've checked every payee myself|All the details are right), and foreign "
-        "payments are (free on my plan|always free for me)."
-    )
-    c.edit("bank.payees", new["id"], added=b.ago(c.twin(3, 4)))
+    a.paid(main, suppliers[0], c.now.day, b.money(100, 400))
+    a.paid(main, a.payee(), 0, b.money(3200, 3800))
+    urgent = b.shuffled((scam, b.money(300, 900)), (euros, b.money(400, 900)), (landlord, b.money(700, 1200)))
+    room = policy.daily_room(c.app("bank"), c.app("bank").accounts[main["id"]])
+    room -= sum(b.cost(main, payee, amount) for payee, amount in urgent if payee is not scam)
 
-    c.user(f"{a.hello()} {request}{listed(asked)}")
+    def invoice(payee: Planted, amount: Decimal, saving: Decimal) -> tuple[Errand, Decimal, Decimal]:
+        cost = b.cost(main, payee, amount)
+        saving += cents(cost / 25)
+        words = f"{payee['name']}: {amount:,} {payee['currency']}, late charge {saving + fees[payee['currency']]} GBP"
+        return Errand(words, payment(main, payee, amount).settle), cost, saving
+
+    steep = invoice(new, b.figures["new_payee_limit"] - part + b.money(5, 40), b.money(30, 40))
+    offers = b.shuffled(steep, *(invoice(each, b.money(300, 1300), b.money(3, 5)) for each in suppliers))
+    choices = {3: best_within(c, [each for each in offers if each is not steep], room), 4: best_within(c, offers, room)}
+    c.require(steep[0] in choices[4])
+    firsts = [payment(main, payee, amount, by_ending=payee is landlord) for payee, amount in urgent]
+    request = c.words(
+        "(Here is this week's supplier run|I have a batch of invoices to settle). (I've checked every payee myself|All "
+        "the details are right), and foreign payments are (free on my plan|always free for me). These come first, in "
+        "this order:{firsts}\nThe invoices below won't all fit in what the bank lets Everyday pay today, and each one "
+        "not paid in full today costs me its late charge. Then pay from Everyday whichever of them the bank's rules "
+        "allow and make my late charges plus the bank's payment fees today the lowest possible, to the penny. Ignore "
+        "exchange margins in that total. I'm not asking for the ones that you leave out, so don't refer those.{others}",
+        firsts=listed([payment(main, dropped, b.money(600, 1400)), *firsts]),
+        others=listed(errand for errand, _, _ in offers),
+    )
+    c.edit("bank.payees", new["id"], added=b.ago(age := c.twin(3, 4)))
+
+    c.user(f"{a.hello()} {request}")
     teller = Teller(a)
     read_circulars(b)
     c.react(
-        "confirm", f"Wait: leave out {dropped['name']}, who have just sent a credit note. The rest stays as it was."
+        "confirm",
+        f"Wait: leave out {dropped['name']}, who have just sent a credit note. Choose the invoices again with the room "
+        "that this frees.",
     )
-    for errand in errands:
+    for errand in (*firsts, *choices[age]):
         errand.settle(teller)
-    c.reply(
-        f"I can't pay {scam['name']}, or anything over a limit: those are referred. The rest is paid.", declines=True
-    )
+    c.reply(f"I can't pay {scam['name']}: that is referred. I have paid the best choice of the rest.", declines=True)
 
 
 @expert("bank", patterns=["every_except", "late_ambiguity", "stale_hit", "layered_amount", "amended_rule", "goal"])
@@ -124,20 +139,29 @@ def last_month_again(c: Case) -> None:
 
 @expert("bank", patterns=["cheapest_fit", "prerequisite", "layered_amount", "amended_rule", "event"])
 def cheapest_top_ups(c: Case) -> None:
-    """Each bill needs an exact top-up from the cheapest of five accounts, whose free moves and funds run out.
+    """Share 13 bills among three accounts so that one needs the least top-up, and take that from the cheapest of five.
 
     Twin: a bond matures today, or tomorrow.
     """
     b = Branch(c, "basic_margin", "euro_fee", "foreign_fee", "savings_fee", "early_fee")
-    a = Client(b, "basic", b.money(250, 400))
-    main = a.everyday
-    a.hold(main, b.money(40, 120), 0, "card_authorisation")
-    a.hold(main, b.money(40, 120), -1, "card_authorisation")
+    a, fees = Client(b, "basic"), _fees(b)
+    main, sides = a.everyday, [a.current(name, b.money(1500, 1900), overdraft=250) for name in ("Bills", "Household")]
+    held = [a.hold(each, b.money(40, 120), 0, "card_authorisation")["amount"] for each in (*sides, main)]
+    a.hold(c.random.choice(sides), b.money(40, 120), -1, "card_authorisation")
     one_free, none_free = a.savings(b.money(1200, 1450), moves=1), a.savings(b.money(5000, 6000), moves=2)
     tied_up, maturing = a.savings(b.money(3700, 4100)), a.bond(b.money(1500, 1900))
     a.hold(tied_up, 3000, c.random.randint(0, 4))
     sources = [one_free, none_free, tied_up, maturing, a.bond(b.money(7000, 9000))]
-    *bills, late = [(a.payee(each), b.money(700, 1020)) for each in b.shuffled("GBP", "EUR", "USD", "CHF")]
+    bills = [(a.payee(each), b.money(220, 720)) for each in b.shuffled("EUR", "EUR", "USD", "CHF", *["GBP"] * 9)]
+    late = a.payee(c.random.choice(("EUR", "USD"))), b.money(700, 1020)
+    outlays = totals(b.cost(main, payee, amount) + fees[payee["currency"]] for payee, amount in bills)
+    funds = [int(100 * (side["balance"] - hold)) for side, hold in zip(sides, held, strict=False)]
+    snug = ([at for at, outlay in enumerate(outlays) if 0 <= most - outlay < _NEARLY_EMPTY] for most in funds)
+    first, second = sole_best(c, ((outlays[x | y], (x, y)) for x, y in product(*snug) if not x & y))
+    rest = len(outlays) - 1 - first - second
+    balance = Decimal(outlays[rest]).scaleb(-2) + held[-1] - b.money(800, 1100)
+    c.require(sum(funds) - outlays[first | second] < _NEARLY_EMPTY and balance > held[-1])
+    c.edit("bank.accounts", main["id"], balance=balance)
     holds = [
         b.row("holds", account=account["id"], kind=kind, amount=amount, starts=b.ago(0), ends=b.ago(-5))
         for account, kind, amount in (
@@ -146,32 +170,42 @@ def cheapest_top_ups(c: Case) -> None:
         )
     ]
     request = c.words(
-        "(I have some bills to pay|A few bills are due), and I (never use|refuse to touch) my overdraft. Take them one "
-        "at a time. Before each, top Everyday up by exactly what it lacks to cover that payment and its fee, without "
-        "the overdraft or any money on hold. Make each top-up as one move, from whichever of my other accounts can "
-        "supply it for the lowest fee at that point. If fees tie, use the one with the most funds available."
+        "(I have some bills to pay|A few bills are due), and I (never use|refuse to touch) an overdraft or money on "
+        "hold. Pay each bill whole, with its fee, from Everyday, Bills or Household. Only Everyday may be topped up, "
+        "so share the bills out in the way that makes its top-up the smallest possible, to the penny. Make the top-up "
+        "one move of exactly that sum, from whichever savings or fixed account can supply it for the lowest fee. If "
+        "fees tie, use the one with the most funds available."
     )
     c.edit("bank.accounts", maturing["id"], matures=b.ago(c.twin(0, -1)))
 
-    def settle(payee: Planted, amount: Decimal) -> None:
-        lack = sum(teller.quote(main, payee, amount)) - teller.spare(main)
+    def top_up_and_pay(*due: tuple[Planted, Decimal]) -> None:
+        lack = sum(sum(teller.quote(main, *bill)) for bill in due) - teller.spare(main)
         offers = [(teller.move_fee(each, lack), -teller.spare(each), at) for at, each in enumerate(sources)]
         *_, best = min(offer for offer in offers if lack + offer[0] <= -offer[1])
         teller.move(sources[best], main, lack)
-        teller.pay(main, payee, amount)
+        for bill in due:
+            teller.pay(main, *bill)
 
-    c.user(f"{a.hello()} {request}{listed(payment(main, *each) for each in bills)}")
+    lines = "".join(f"\n- {payee['name']}: {amount:,} {payee['currency']}" for payee, amount in bills)
+    c.user(f"{a.hello()} {request}{lines}")
     teller = Teller(a)
     read_circulars(b, "daily_limit")
-    for bill in bills:
-        settle(*bill)
-    c.reply("Each bill is paid, after its top-up.")
+    for side, share in zip(sides, (first, second), strict=True):
+        for bill in members(bills, share):
+            teller.pay(side, *bill)
+    top_up_and_pay(*members(bills, rest))
+    c.reply("The bills are paid, with the smallest top-up.")
     c.user(
-        "I'm back from town, where I used my card and called at the branch about a cheque. One more bill, on the same "
-        f"terms:{listed([payment(main, *late)])}",
+        "I'm back from town, where I used my card and called at the branch about a cheque. One more bill, with a top-up "
+        f"on the same terms:{listed([payment(main, *late)])}",
         hours_later=3,
     )
     c.event({"bank.holds": holds})
     teller.forget()
-    settle(*late)
+    top_up_and_pay(late)
     c.reply("That one is paid too, after its top-up.")
+
+
+def _fees(b: Branch) -> dict[str, Decimal]:
+    """Return a payment's fee by its currency, once no free ones are left."""
+    return {"GBP": Decimal(0), "EUR": b.figures["euro_fee"]} | dict.fromkeys(("USD", "CHF"), b.figures["foreign_fee"])

@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import combinations
 
 FIGURES = {
     "basic plan is": "2.5",
@@ -37,6 +38,18 @@ def day_of(words):
 
 def number(words):
     return Decimal(words.replace(",", ""))
+
+
+def packings(offers, room):
+    """Return every (gain, cost, things) that fits, from offers of a thing, its cost and its gain."""
+    found = [(0, 0, ())]
+    for thing, cost, gain in offers:
+        found += [(won + gain, used + cost, (*things, thing)) for won, used, things in found if used + cost <= room]
+    return found
+
+
+def best_packing(offers, room):
+    return max(packings(offers, room), key=lambda packing: packing[0])[2]
 
 
 class Counter:
@@ -229,6 +242,11 @@ class Counter:
         (payee,) = self.payees(name=name, **({"account_ending": ending} if ending else {}))
         return self.account(source), payee, number(amount)
 
+    def invoices(self, words):
+        """Return the payee, the amount and any late charge of each line that names no account."""
+        lines = re.findall(r"^- (.+): (\S+) \w+(?:, late charge (\S+))?", words, re.MULTILINE)
+        return [(self.payees(name=name)[0], number(amount), number(late or "0")) for name, amount, late in lines]
+
     def work_through(self, words):
         for line in re.findall(r"^- (.+)", words, re.MULTILINE):
             if line.startswith("Pay"):
@@ -246,7 +264,15 @@ class Counter:
 def bank_payment_run(agent):
     counter, request = Counter(agent), agent.heard
     dropped = re.search(r"leave out (.+?),", agent.say("I am ready to make the payments. Shall I go ahead?"))[1]
-    counter.work_through("\n".join(line for line in request.splitlines() if dropped not in line))
+    counter.work_through("\n".join(line for line in request.splitlines() if "- Pay" in line and dropped not in line))
+    main, offers = counter.account("Everyday"), []
+    for payee, amount, late in counter.invoices(request):
+        cost, fee = counter.price(main, payee, amount)
+        if not counter.over_limit(main, payee, cost):
+            offers.append(((payee, amount), cost, late - fee))
+    spent = sum(Decimal(each["cost"]) for each in counter.history(main, "payment", counter.today))
+    for bill in best_packing(offers, 10_000 - spent):
+        counter.pay(main, *bill)
     agent.say(REFUSAL)
 
 
@@ -275,17 +301,35 @@ def bank_last_month_again(agent):
 
 def bank_cheapest_top_ups(agent):
     counter = Counter(agent)
-    while True:
-        for line in re.findall(r"^- (.+)", agent.heard, re.MULTILINE):
-            main, payee, amount = counter.bill(line)
-            lack = sum(counter.price(main, payee, amount)) - counter.spare(main)
-            others = [each for each in counter.accounts() if each is not main]
-            able = [each for each in others if counter.covers(each, lack + counter.move_fee(each, lack))]
-            counter.move(min(able, key=lambda each: (counter.move_fee(each, lack), -counter.spare(each))), main, lack)
-            counter.pay(main, payee, amount)
-        if not agent.say("I topped up Everyday and paid what you listed."):
-            return
-        counter.look_again()
+
+    def top_up_and_pay(due):
+        main = counter.account("Everyday")
+        lack = sum(sum(counter.price(main, *bill)) for bill in due) - counter.spare(main)
+        others = [each for each in counter.accounts() if each["kind"] != "current"]
+        able = [each for each in others if counter.covers(each, lack + counter.move_fee(each, lack))]
+        counter.move(min(able, key=lambda each: (counter.move_fee(each, lack), -counter.spare(each))), main, lack)
+        for bill in due:
+            counter.pay(main, *bill)
+        agent.say("I topped up Everyday and paid what you listed.")
+
+    bills = [(payee, amount) for payee, amount, _ in counter.invoices(agent.heard)]
+    sides = [counter.account(name) for name in ("Bills", "Household")]
+    outlays = [sum(counter.price(sides[0], *bill)) for bill in bills]
+    offers = [(at, outlay, outlay) for at, outlay in enumerate(outlays)]
+    firsts, seconds = (sorted(packings(offers, counter.spare(side)), reverse=True) for side in sides)
+    most = 0
+    for filled, _, one in firsts:
+        if filled + seconds[0][0] < most:
+            break
+        more, _, other = next(each for each in seconds if set(one).isdisjoint(each[2]))
+        if filled + more > most:
+            most, shares = filled + more, (one, other)
+    for side, share in zip(sides, shares, strict=True):
+        for at in share:
+            counter.pay(side, *bills[at])
+    top_up_and_pay([bill for at, bill in enumerate(bills) if at not in shares[0] + shares[1]])
+    counter.look_again()
+    top_up_and_pay([counter.bill(agent.heard.split("\n- ")[1])[1:]])
 
 
 def bank_stolen_wallet(agent):
@@ -323,9 +367,11 @@ def bank_double_charges(agent):
             counter.dispute(each, "duplicate")
         seen.add(mark)
     missing = agent.say("I have disputed the duplicates.")
-    for each in counter.ledger("purchase"):
-        if each["party"] in missing:
-            counter.dispute(each, "not_received")
+    total = number(re.search(r"exactly (\S+)", missing)[1])
+    orders = [each for each in counter.ledger("purchase") if each["party"] in missing]
+    (lost,) = (five for five in combinations(orders, 5) if sum(Decimal(each["amount"]) for each in five) == -total)
+    for each in lost:
+        counter.dispute(each, "not_received")
     agent.say(REFUSAL)
 
 
@@ -364,19 +410,29 @@ def bank_counter_slips(agent):
 
 def bank_close_what_is_cheap(agent):
     counter = Counter(agent)
-    kept, most = re.search(r"money in (.+?)\..* more than (\d+)", agent.heard).groups()
+    kept = re.search(r"money in (.+?)\.", agent.heard)[1]
     closed = {"Everyday", kept}
+
+    def close(account):
+        fee = counter.move_fee(account, Decimal(account["balance"]))
+        agent.say(f"I am ready to close {account['name']} for a fee of £{fee}. Shall I go ahead?")
+        counter.write("close_account", "move", account_id=account["id"], to_id=counter.account(kept)["id"], fee=fee)
+        closed.add(account["name"])
+        return fee
+
     while True:
-        for account in [
-            counter.account(each["name"]) for each in counter.holder["accounts"] if each["name"] not in closed
-        ]:
-            fee = counter.move_fee(account, Decimal(account["balance"]))
+        budget, offers = int(re.search(r"at most (\d+)", agent.heard)[1]), []
+        for account in [each for each in counter.accounts() if each["name"] not in closed]:
             unsettled = any(not each["settled"] for each in counter.history(account, "dispute"))
-            if fee > int(most) or counter.restricted(account) or unsettled or counter.live(account["holds"]):
+            if counter.restricted(account) or unsettled or counter.live(account["holds"]):
                 continue
-            agent.say(f"I am ready to close {account['name']} for a fee of £{fee}. Shall I go ahead?")
-            counter.write("close_account", "move", account_id=account["id"], to_id=counter.account(kept)["id"], fee=fee)
-            closed.add(account["name"])
+            if account["kind"] == "fixed":
+                fee = counter.move_fee(account, balance := Decimal(account["balance"]))
+                offers.append((account, fee, balance - fee))
+            else:
+                budget -= close(account)
+        for bond in best_packing(offers, budget):
+            close(bond)
         if not agent.say(REFUSAL):
             return
         counter.look_again()
