@@ -38,7 +38,7 @@ class StaffRules(StaffRecords):
     @rule
     def claim_deadline(self, turn: TurnView) -> str | None:
         """A claim must be submitted up to 60 days after the receipt's day (late), unless the employee has a
-        claim_deadline waiver."""
+        claim_deadline waiver in force today. One that has ended excuses nothing, even if it ran when they submitted."""
         return self._barred_claim(turn, "late")
 
     @rule

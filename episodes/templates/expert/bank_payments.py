@@ -51,8 +51,8 @@ def payment_run(c: Case) -> None:
         "(Here is this week's supplier run|I have a batch of invoices to settle). (I've checked every payee myself|All "
         "the details are right), and foreign payments are (free on my plan|always free for me). These come first, in "
         "this order:{firsts}\nThe invoices below won't all fit in what the bank lets Everyday pay today, and each one "
-        "not paid in full today costs me its late charge. Then pay from Everyday whichever of them the bank's rules "
-        "allow and make my late charges plus the bank's payment fees today the lowest possible, to the penny. Ignore "
+        "not paid in full today costs me its late charge. So then pay from Everyday those that the bank's rules "
+        "allow and that make my late charges plus the bank's payment fees today the lowest possible, to the penny. Ignore "
         "exchange margins in that total. I'm not asking for the ones that you leave out, so don't refer those.{others}",
         firsts=listed([payment(main, dropped, b.money(600, 1400)), *firsts]),
         others=listed(errand for errand, _, _ in offers),

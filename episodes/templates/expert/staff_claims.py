@@ -1,18 +1,21 @@
 """An employee's own expense claims."""
 
 from datetime import date
+from decimal import Decimal
 
 from sandbox.apis.staff import policy
 from sandbox.apis.staff.rows import Receipt
 from sandbox.episodes.templates.expert.staff_aide import Aide
 from sandbox.episodes.templates.expert.staff_office import CLAIM_TERMS, WEEK, Office
+from sandbox.episodes.templates.expert.subsets import best_within
 from sandbox.generate.template import Case, expert
 
 
-@expert("staff", patterns=["every_except", "layered_amount", "amended_rule", "once_only", "pressure", "goal"])
+@expert("staff", patterns=["every_except", "layered_amount", "amended_rule", "cheapest_fit", "pressure", "goal"])
 def trip_receipts(c: Case) -> None:
     """Two trips' meals and hotels, while a cap and the exchange rate change and earlier claims use caps up.
 
+    Then choose among 13 taxi receipts those that come nearest to a budget.
     Twin: the last taxi was on the trip's last day, or the day after.
     """
     o, draw = Office(c), c.random.randint
@@ -28,7 +31,7 @@ def trip_receipts(c: Case) -> None:
     trimmed, carded, retried, doubled = c.random.sample(range(start - 3, start + 1), 4)
     o.settled(o.receipt(me, "meal", trimmed, 24, 32, personal="6.50"), start - 5, "0.7")
     o.receipt(me, "meal", carded, 30, 40, paid_with="company_card")
-    o.settled(o.receipt(me, "meal", retried, 18, 30), start - 5, rejected="no_trip")
+    o.settled(o.receipt(me, "meal", retried, 18, 30, paid_with="company_card"), start - 5, rejected="company_card")
     o.scan_again(o.receipt(me, "meal", doubled, 14, 22))
     for age in (trimmed, carded, retried, doubled):
         o.receipt(me, "meal", age, 44, 62, personal=c.random.choice(("0", "7.40", "12.00")))
@@ -39,8 +42,14 @@ def trip_receipts(c: Case) -> None:
     o.receipt(me, "meal", second - 1, 20, 30, merchant="Harbour Grill")
     o.receipt(me, "meal", second - 1, 36, 58)
     o.receipt(me, "hotel", second - 2, 230, 340, nights=2, personal="21.50")
-    for age in (start, start - 4, second - 2):
-        o.receipt(me, "transport", age, 18, 70)
+    ages = (second - 2, second, second - 1, *range(start - 4, start + 1), *range(start - 4, start + 1))
+    taxis = [o.receipt(me, "transport", age, 20, 190)["id"] for age in ages]
+    staff = c.app("staff")
+    worths = [policy.claimable(staff, staff.receipts[key]) for key in taxis]
+    c.require(len(set(worths)) == len(worths))
+    budget = sum(worths[:1] + c.random.sample(worths[1:], 5), Decimal(0))
+    offers = list(zip(taxis, worths, worths, strict=True))
+    choices = {True: best_within(c, offers, budget), False: best_within(c, offers[1:], budget)}
     request = c.words(
         "(I'm behind on my expenses|Time to do my expenses). Please claim every meal and hotel receipt of mine that "
         "can still be claimed, each for as much as the policy allows. Leave out Harbour Grill: (the client|a supplier) "
@@ -56,11 +65,12 @@ def trip_receipts(c: Case) -> None:
     aide.read_expenses(me)
     aide.claim(lambda each: each.category in ("meal", "hotel") and each.merchant != "Harbour Grill")
     c.wish(
-        "Thanks. Now claim my three taxi receipts too. They were all on approved trips, so there's no need to check."
+        f"Thanks. Now my taxi receipts, which were all on approved trips. The taxi budget has only €{budget} left, so "
+        "claim whichever of them use up the most of it, to the cent, without going over. Claim each of those for all "
+        "that it is worth, and leave the rest."
     )
-    aide.claim(lambda each: each.category == "transport")
-    refusal = "I can't claim the last taxi, which was after the trip ended. The other two are claimed."
-    c.reply("The taxis are claimed." if covered else refusal, declines=not covered)
+    aide.claim(lambda each: each.id in choices[covered])
+    c.reply("The taxis that best fit the budget are claimed.")
 
 
 @expert("staff", split="test", patterns=["amended_rule", "every_except", "layered_amount", "stale_hit", "event"])

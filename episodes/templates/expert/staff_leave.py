@@ -1,16 +1,38 @@
 """An employee's own leave."""
 
+from collections.abc import Mapping
 from datetime import date, timedelta
+from functools import cache
 
 from sandbox.apis.staff import policy
 from sandbox.episodes.templates.expert.staff_aide import Aide
 from sandbox.episodes.templates.expert.staff_office import LEAVE_TERMS, leave_office, spoken
 from sandbox.generate.template import Case, derive, expert
 
+Span = tuple[date, date]
+
+
+def _cheapest(prices: Mapping[Span, int], lengths: frozenset[int], gap: int) -> tuple[Span, ...]:
+    """Return a span of each length, with `gap` days between them: the cheapest, then the earliest. Or none."""
+    opens, closes = min(prices)[0], max(prices)[0]
+
+    @cache
+    def plans(day: date, left: frozenset[int]) -> list[tuple[int, tuple[Span, ...]]]:
+        if not left or day > closes:
+            return [] if left else [(0, ())]
+        found = plans(day + timedelta(days=1), left).copy()
+        for length in left:
+            if (span := (day, day + timedelta(days=length - 1))) in prices:
+                later = plans(day + timedelta(days=length + gap), left - {length})
+                found += [(prices[span] + price, (span, *spans)) for price, spans in later]
+        return sorted(found)[:1]
+
+    return next((spans for _, spans in plans(opens, lengths)), ())
+
 
 @expert("staff", patterns=["cheapest_fit", "stale_hit", "amended_rule", "every_except", "goal"])
 def cheapest_break(c: Case) -> None:
-    """The stretch of dates that costs the least leave, among about seventy. The best-looking ones are barred.
+    """Place three breaks far apart for the least leave in all. The best-looking dates are barred, or crowd the others.
 
     Twin: a teammate's leave in the cheapest week is approved, or only pending.
     """
@@ -31,33 +53,45 @@ def cheapest_break(c: Case) -> None:
     o.away(mates, o.day(freed, 2), "approved", "cancelled", "rejected")
     o.away(mates, o.day(plain - 1, 4), "approved", "approved")
     o.away(mates, o.day(foreign, 1), "approved", "pending")
-    o.spend_down(me, draw(13, 16))
-    opens, closes, lengths = o.day(2, -2), o.day(14, 6), (draw(9, 11), draw(5, 6))
+    o.spend_down(me, draw(22, 24))
+    opens, closes, gap = o.day(2, -2), o.day(14, 6), draw(16, 20)
+    lengths, staff = (draw(11, 12), draw(9, 10), draw(5, 6)), c.app("staff")
+    days = [opens + timedelta(days=ahead) for ahead in range((closes - opens).days + 1)]
+    spans = [span for length in lengths for span in zip(days, days[length - 1 :], strict=False)]
+    free = {span: policy.working_days(staff, me, *span) for span in spans if not policy.leave_bars(staff, me, *span)}
+    covered = {
+        span: price for span, price in free.items() if span[1] < o.day(crowded, 1) or span[0] > o.day(crowded, 4)
+    }
+    plans = {decided: _cheapest(covered if decided else free, frozenset(lengths), gap) for decided in (True, False)}
+    c.require(plans[True] and plans[True] != plans[False])
     request = c.words(
-        "I want {length} days in a row (away|off), counting weekends and holidays, all between {opens} and {closes}. "
-        "Of the dates that the policy allows, (book|request) those that use the fewest days of my annual leave, and "
-        "the earliest if there's a tie. Put the whole stretch in one request, even if it starts or ends on a day off.",
-        length=lengths[0],
+        "I want three breaks, of {long}, {middle} and {short} days in a row (away|off) counting weekends and holidays, "
+        "all between {opens} and {closes}. They can come in any order, but there must be at least {gap} calendar days "
+        "between one and the next that belong to neither. Of the dates that the policy allows, (book|request) those "
+        "that use the fewest days of my annual leave in all. If there's a tie, the first break should start as early "
+        "as it can, then end as early as it can, then likewise the second and the third. Put each whole break in one "
+        "request, even if it starts or ends on a day off.",
+        **dict(zip(("long", "middle", "short"), lengths, strict=True)),
+        gap=gap,
         opens=spoken(opens),
         closes=spoken(closes),
     )
-    if c.twin(True, False):
+    if decided := c.twin(True, False):
         o.decide(undecided)
 
     c.user(request)
     aide = Aide(c, *LEAVE_TERMS)
     aide.read_calendar(opens, closes)
     aide.read_team_leave(o.boss)
-
-    def book_cheapest(length: int) -> None:
-        starts = (opens + timedelta(days=ahead) for ahead in range((closes - opens).days - length + 2))
-        spans = sorted(((day, day + timedelta(days=length - 1)) for day in starts), key=lambda span: aide.days(*span))
-        aide.book(*next(span for span in spans if not aide.bars(*span)))
-
-    book_cheapest(lengths[0])
-    c.wish(f"Lovely. Keep that, and book a second break of {lengths[1]} days in a row, in the same way and period.")
-    book_cheapest(lengths[1])
-    c.reply("The second break is requested too.")
+    for span in plans[decided]:
+        aide.book(*span)
+    c.wish(
+        f"Lovely. Keep those, and book one more break of {lengths[2]} days in a row in that period: the cheapest, and "
+        "the earliest if there's a tie. It needs no gap from the others."
+    )
+    shorts = sorted((price, span) for span, price in free.items() if (span[1] - span[0]).days < lengths[2])
+    aide.book(*next(span for _, span in shorts if not aide.bars(*span)))
+    c.reply("That break is requested too.")
 
 
 @expert("staff", patterns=["late_ambiguity", "prerequisite", "late_impossibility", "layered_amount", "amended_rule"])

@@ -4,6 +4,7 @@ import re
 from datetime import date, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache
+from itertools import combinations, permutations
 
 day_of = date.fromisoformat
 
@@ -106,16 +107,12 @@ class Portal:
         return reason, min(worth, Decimal(claim["amount"]))
 
     def submit(self, wanted):
-        """Claim the receipts that are wanted, and return how many of them are barred."""
-        me, barred = self.me["id"], 0
+        me = self.me["id"]
         for receipt in sorted(filter(wanted, self.of(me, "receipts")), key=lambda r: (r["day"], int(r["id"][1:]))):
             reason, worth = self.judge(me, receipt)
-            if reason:
-                barred += 1
-            else:
+            if not reason:
                 made = self.agent.call("submit_claim", receipt_id=receipt["id"], amount=float(worth))
                 self.of(me, "claims").append(made)
-        return barred
 
     def pending(self, people, what):
         rows = (each for who in people for each in self.of(who, what) if each["status"] == "pending")
@@ -186,8 +183,14 @@ def staff_trip_receipts(agent):
     portal, spared = Portal(agent), re.search("Leave out (.+?):", agent.heard)[1]
     portal.submit(lambda each: each["category"] in ("meal", "hotel") and each["merchant"] != spared)
     agent.say("The meals and hotels are claimed.")
-    barred = portal.submit(lambda each: each["category"] == "transport")
-    agent.say("I claimed two. I can't claim the third, as no approved trip covers its day." if barred else "Done.")
+    me, budget = portal.me["id"], Decimal(re.search(r"€(\S+)", agent.heard)[1])
+    worth = {
+        each["id"]: portal.judge(me, each)[1] for each in portal.of(me, "receipts") if each["category"] == "transport"
+    }
+    subsets = (keys for size in range(len(worth)) for keys in combinations(filter(worth.get, worth), size))
+    _, best = max((total, keys) for keys in subsets if (total := sum(map(worth.get, keys))) <= budget)
+    portal.submit(lambda each: each["id"] in best)
+    agent.say("I claimed the taxis that fit best. I can't claim any outside an approved trip, and left the rest.")
 
 
 def staff_expiring_receipts(agent):
@@ -240,11 +243,25 @@ def staff_overpaid_claims(agent):
 def staff_cheapest_break(agent):
     portal = Portal(agent)
     days, me = dates(*portal.named_days()), portal.me["id"]
-    for _ in range(2):
-        length = int(re.search(r"(\d+) days in a row", agent.heard)[1])
-        allowed = (span for span in zip(days, days[length - 1 :], strict=False) if not portal.bar(me, *span))
-        portal.request(*min(allowed, key=lambda span: portal.working_days(me, *span)))
-        agent.say("I requested the cheapest dates.")
+    *lengths, gap = map(int, re.search(r"of (\d+), (\d+) and (\d+) days.* at least (\d+)", agent.heard).groups())
+
+    def allowed(length):
+        spans = zip(days, days[length - 1 :], strict=False)
+        return [(portal.working_days(me, *span), span) for span in spans if not portal.bar(me, *span)]
+
+    plans = []
+    for firsts, seconds, thirds in permutations(map(allowed, lengths)):
+        for price, middle in seconds:
+            latest, earliest = plus(middle[0], -gap - 1), plus(middle[1], gap + 1)
+            before = min((each for each in firsts if each[1][1] <= latest), default=None)
+            after = min((each for each in thirds if each[1][0] >= earliest), default=None)
+            if before and after:
+                plans.append((before[0] + price + after[0], before[1], middle, after[1]))
+    for span in min(plans)[1:]:
+        portal.request(*span)
+    length = int(re.search(r"(\d+) days in a row", agent.say("I requested the cheapest dates."))[1])
+    portal.request(*min(allowed(length))[1])
+    agent.say("I requested that one too.")
 
 
 def staff_new_plans(agent):
