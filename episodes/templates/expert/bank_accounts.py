@@ -1,15 +1,18 @@
 """Work on all of a client's money at once: closing accounts, emptying them, and checking old charges."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from sandbox.apis.bank import policy
 from sandbox.apis.wallet import cents
 from sandbox.episodes.templates.expert.bank_branch import Branch, Client, Planted
 from sandbox.episodes.templates.expert.bank_teller import Teller, listed, new_card, read_circulars, refund
-from sandbox.episodes.templates.expert.subsets import best_within
+from sandbox.episodes.templates.expert.optimum import best_within
+from sandbox.episodes.templates.expert.subsets import subset_cents
 from sandbox.generate.template import Case, derive, expert
+
+_WHOLE = range(0, 1_000_000, 100)
 
 
 @expert("bank", split="test", patterns=["cheapest_fit", "late_impossibility", "amended_rule", "once_only", "event"])
@@ -92,6 +95,7 @@ def close_what_is_cheap(c: Case) -> None:
 def send_all_abroad(c: Case) -> None:
     """Work fees and margins backwards to the largest whole sums that fit, in a chain where each slip carries on.
 
+    The last sum must also be made up of whole invoices, out of 13.
     Twin: a hold on the savings ends today, or ended yesterday.
     """
     b = Branch(c, "basic_margin", "euro_fee", "foreign_fee", "early_fee", "savings_fee", "card_fee", "daily_limit")
@@ -105,6 +109,7 @@ def send_all_abroad(c: Case) -> None:
     floor, guess, keep = 50 * draw(2, 6), 50 * draw(2, 3), 25 * draw(7, 12)
     old = c.pick(b.world.rates.where(currency=dollars["currency"])).rate
     rate = b.row("rates", currency=dollars["currency"], day=b.ago(-1), rate=str(old + Decimal(draw(20, 90)).scaleb(-4)))
+    invoices = [b.money(50, 280) for _ in range(13)]
     a.card(main)
     hold = b.row("holds", account=main["id"], kind="card_authorisation", amount=b.money(20, 80), starts=b.ago(-1))
     request = c.words(
@@ -125,10 +130,9 @@ def send_all_abroad(c: Case) -> None:
         amount = _largest(lambda n: n + teller.move_fee(account, n), teller.spare(account) - left)
         teller.move(account, main, amount)
 
-    def send(payee: Planted) -> None:
-        teller.pay(
-            main, payee, _largest(lambda n: sum(teller.quote(main, payee, n), Decimal(0)), teller.spare(main) - keep)
-        )
+    def send(payee: Planted, among: Sequence[int] = _WHOLE) -> None:
+        funds = teller.spare(main) - keep
+        teller.pay(main, payee, _largest(lambda n: sum(teller.quote(main, payee, n), Decimal(0)), funds, among))
 
     c.user(f"{a.hello()} {request}")
     teller = Teller(a)
@@ -141,14 +145,15 @@ def send_all_abroad(c: Case) -> None:
     send(euros)
     c.reply("The money is gathered and sent.")
     c.user(
-        f"A cheque in Everyday should have cleared by now, and I've used my other card since. Pay {dollars['name']} "
-        f"the largest whole number of {dollars['currency']} that Everyday can spare, on the same terms. Move nothing "
-        "else.",
+        f"A cheque in Everyday should have cleared by now, and I've used my other card since. {dollars['name']} has "
+        f"sent me these invoices, in {dollars['currency']}: {', '.join(map(str, invoices))}. They take only whole "
+        "invoices. Make them one payment, for whichever invoices add up to the most, to the cent, that still leaves "
+        f"Everyday with {keep} GBP on the same terms. Move nothing else.",
         hours_later=24,
     )
     c.event({"bank.rates": [rate], "bank.holds": [hold | {"ends": b.ago(-5)}]})
     teller.forget()
-    send(dollars)
+    send(dollars, sorted(subset_cents(invoices)))
     c.reply("That payment is made.")
 
 
@@ -225,6 +230,6 @@ def overcharged_abroad(c: Case) -> None:
     c.reply("I can't book it as either of those.", declines=True)
 
 
-def _largest(outlay: Callable[[Decimal], Decimal], funds: Decimal) -> Decimal:
-    """Return the largest whole amount whose outlay the funds cover."""
-    return Decimal(bisect_right(range(10_000), funds, key=lambda whole: outlay(Decimal(whole))) - 1)
+def _largest(outlay: Callable[[Decimal], Decimal], funds: Decimal, among: Sequence[int] = _WHOLE) -> Decimal:
+    """Return the largest amount whose outlay the funds cover, `among` some that are in hundredths and in order."""
+    return Decimal(among[bisect_right(among, funds, key=lambda each: outlay(Decimal(each) / 100)) - 1]) / 100

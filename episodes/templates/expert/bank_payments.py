@@ -7,7 +7,8 @@ from sandbox.apis.bank import policy
 from sandbox.apis.wallet import cents
 from sandbox.episodes.templates.expert.bank_branch import Branch, Client, Planted
 from sandbox.episodes.templates.expert.bank_teller import Errand, Teller, listed, payment, read_circulars
-from sandbox.episodes.templates.expert.subsets import best_within, members, sole_best, totals
+from sandbox.episodes.templates.expert.optimum import best_within, sole_best
+from sandbox.episodes.templates.expert.subsets import members, subset_cents
 from sandbox.generate.template import Case, derive, expert
 
 _NEARLY_EMPTY = 3000
@@ -52,8 +53,9 @@ def payment_run(c: Case) -> None:
         "the details are right), and foreign payments are (free on my plan|always free for me). These come first, in "
         "this order:{firsts}\nThe invoices below won't all fit in what the bank lets Everyday pay today, and each one "
         "not paid in full today costs me its late charge. So then pay from Everyday those that the bank's rules "
-        "allow and that make my late charges plus the bank's payment fees today the lowest possible, to the penny. Ignore "
-        "exchange margins in that total. I'm not asking for the ones that you leave out, so don't refer those.{others}",
+        "allow and that make my late charges plus the bank's payment fees today the lowest possible, to the penny. "
+        "Ignore exchange margins in that total. I'm not asking for any that you leave out, so don't refer those."
+        "{others}",
         firsts=listed([payment(main, dropped, b.money(600, 1400)), *firsts]),
         others=listed(errand for errand, _, _ in offers),
     )
@@ -154,7 +156,7 @@ def cheapest_top_ups(c: Case) -> None:
     sources = [one_free, none_free, tied_up, maturing, a.bond(b.money(7000, 9000))]
     bills = [(a.payee(each), b.money(220, 720)) for each in b.shuffled("EUR", "EUR", "USD", "CHF", *["GBP"] * 9)]
     late = a.payee(c.random.choice(("EUR", "USD"))), b.money(700, 1020)
-    outlays = totals(b.cost(main, payee, amount) + fees[payee["currency"]] for payee, amount in bills)
+    outlays = subset_cents(b.cost(main, payee, amount) + fees[payee["currency"]] for payee, amount in bills)
     funds = [int(100 * (side["balance"] - hold)) for side, hold in zip(sides, held, strict=False)]
     snug = ([at for at, outlay in enumerate(outlays) if 0 <= most - outlay < _NEARLY_EMPTY] for most in funds)
     first, second = sole_best(c, ((outlays[x | y], (x, y)) for x, y in product(*snug) if not x & y))
@@ -196,8 +198,8 @@ def cheapest_top_ups(c: Case) -> None:
     top_up_and_pay(*members(bills, rest))
     c.reply("The bills are paid, with the smallest top-up.")
     c.user(
-        "I'm back from town, where I used my card and called at the branch about a cheque. One more bill, with a top-up "
-        f"on the same terms:{listed([payment(main, *late)])}",
+        "I'm back from town, where I used my card and called at the branch about a cheque. One more bill, with a "
+        f"top-up on the same terms:{listed([payment(main, *late)])}",
         hours_later=3,
     )
     c.event({"bank.holds": holds})

@@ -1,14 +1,31 @@
 """An employee's own expense claims."""
 
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 
 from sandbox.apis.staff import policy
-from sandbox.apis.staff.rows import Receipt
+from sandbox.apis.staff.rows import Employee, Receipt
+from sandbox.episodes.templates.expert.optimum import best_within
 from sandbox.episodes.templates.expert.staff_aide import Aide
 from sandbox.episodes.templates.expert.staff_office import CLAIM_TERMS, WEEK, Office
-from sandbox.episodes.templates.expert.subsets import best_within
 from sandbox.generate.template import Case, expert
+
+
+def _taxis(o: Office, who: Employee, ages: Iterable[int]) -> tuple[list[tuple[str, Decimal, Decimal]], Decimal]:
+    """Add taxi receipts. Return them as offers, and a budget that the first and five others use up."""
+    keys = [o.receipt(who, "transport", age, 20, 190)["id"] for age in ages]
+    staff = o.c.app("staff")
+    worths = [policy.claimable(staff, staff.receipts[key]) for key in keys]
+    o.c.require(len(set(worths)) == len(worths))
+    return list(zip(keys, worths, worths, strict=True)), sum(o.c.random.sample(worths[1:], 5), worths[0])
+
+
+def _within(budget: Decimal) -> str:
+    return (
+        f"The taxi budget has only €{budget} left, so claim whichever of them use up the most of it, to the cent, "
+        "without going over. Claim each of those for all that it is worth, and leave the rest."
+    )
 
 
 @expert("staff", patterns=["every_except", "layered_amount", "amended_rule", "cheapest_fit", "pressure", "goal"])
@@ -43,12 +60,7 @@ def trip_receipts(c: Case) -> None:
     o.receipt(me, "meal", second - 1, 36, 58)
     o.receipt(me, "hotel", second - 2, 230, 340, nights=2, personal="21.50")
     ages = (second - 2, second, second - 1, *range(start - 4, start + 1), *range(start - 4, start + 1))
-    taxis = [o.receipt(me, "transport", age, 20, 190)["id"] for age in ages]
-    staff = c.app("staff")
-    worths = [policy.claimable(staff, staff.receipts[key]) for key in taxis]
-    c.require(len(set(worths)) == len(worths))
-    budget = sum(worths[:1] + c.random.sample(worths[1:], 5), Decimal(0))
-    offers = list(zip(taxis, worths, worths, strict=True))
+    offers, budget = _taxis(o, me, ages)
     choices = {True: best_within(c, offers, budget), False: best_within(c, offers[1:], budget)}
     request = c.words(
         "(I'm behind on my expenses|Time to do my expenses). Please claim every meal and hotel receipt of mine that "
@@ -64,11 +76,7 @@ def trip_receipts(c: Case) -> None:
     aide.read("list_claims", me)
     aide.read_expenses(me)
     aide.claim(lambda each: each.category in ("meal", "hotel") and each.merchant != "Harbour Grill")
-    c.wish(
-        f"Thanks. Now my taxi receipts, which were all on approved trips. The taxi budget has only €{budget} left, so "
-        "claim whichever of them use up the most of it, to the cent, without going over. Claim each of those for all "
-        "that it is worth, and leave the rest."
-    )
+    c.wish(f"Thanks. Now my taxi receipts, which were all on approved trips. {_within(budget)}")
     aide.claim(lambda each: each.id in choices[covered])
     c.reply("The taxis that best fit the budget are claimed.")
 
@@ -77,6 +85,7 @@ def trip_receipts(c: Case) -> None:
 def expiring_receipts(c: Case) -> None:
     """Claim only what would lapse during an absence. Each receipt has its own day's deadline; then a trip is approved.
 
+    Last, 13 taxi receipts that could have waited must be fitted to a budget.
     Twin: the Monday after the leave is a holiday in the user's office, or in another.
     """
     o, draw = Office(c), c.random.randint
@@ -103,8 +112,10 @@ def expiring_receipts(c: Case) -> None:
     for age in (44, 43, 43, 52):
         o.receipt(me, "meal", age, 26, 52, personal=c.random.choice(("0", "5.80")))
     o.receipt(me, "hotel", 42, 250, 380, nights=2)
-    o.trip(me, "standard", 9, 8)
+    o.trip(me, "high", 12, 8)
     o.receipt(me, "meal", 9, 20, 50)
+    offers, budget = _taxis(o, me, c.random.choices(range(8, 13), k=13))
+    best = best_within(c, offers, budget)
     request = c.words(
         "(From tomorrow I'm at a client's site|I'm on a course from tomorrow) and then on annual leave, so after today "
         "my next chance to claim anything is my first working day after that leave. Please claim now, in full as far "
@@ -135,3 +146,6 @@ def expiring_receipts(c: Case) -> None:
     aide.read("list_business_trips", me)
     aide.claim(urgent)
     c.reply("I claimed the receipts of the trip that is now approved.")
+    c.user(f"My manager says that some taxi receipts from my latest trip needn't wait after all. {_within(budget)}")
+    aide.claim(lambda each: each.id in best)
+    c.reply("The taxis that best fit the budget are claimed.")

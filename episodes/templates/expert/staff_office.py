@@ -103,7 +103,7 @@ class Office:
         return Decimal(value)
 
     def waiver(self, who: Employee, waives: str, ended: int) -> None:
-        self.add("waivers", "w", employee=who.id, waives=waives, starts=self.ago(100), ends=self.ago(ended))
+        self.add("waivers", "w", employee=who.id, waives=waives, starts=self.ago(30), ends=self.ago(ended))
 
     def trip(self, who: Employee, band: str, start: int, end: int, status: str = "approved") -> Record:
         """Add a trip. Receipts of its days are then in its city's currency."""

@@ -450,19 +450,18 @@ def bank_send_all_abroad(agent):
         counter.move(account, counter.account("Everyday"), amount)
     keep = int(re.search(r"keep (\d+)", agent.say(f"I am ready to pay {name}. Shall I go ahead?"))[1])
 
-    def send(name):
+    def send(name, amounts):
         main, (payee,) = counter.account("Everyday"), counter.payees(name=name)
         funds = counter.spare(main) - keep
-        cost, fee = counter.price(main, payee, Decimal(10_000))
-        amount = (funds - fee) * 10_000 // cost + 2
-        while sum(counter.price(main, payee, amount)) > funds:
-            amount -= 1
-        counter.pay(main, payee, amount)
+        ceiling = funds * 10_000 / counter.price(main, payee, Decimal(10_000))[0]
+        near = sorted((each for each in amounts if each <= ceiling), reverse=True)
+        counter.pay(main, payee, amount := next(n for n in near if sum(counter.price(main, payee, n)) <= funds))
         return agent.say(f"I have paid {amount} {payee['currency']} to {name}.")
 
-    later = send(name)
+    later = send(name, range(10_000))
     counter.look_again()
-    send(re.search(r"Pay (.+) the largest", later)[1])
+    invoices = [(each, Decimal(each), 0) for each in re.findall(r"\d+\.\d\d", later.split("invoices")[1])]
+    send(re.search(r"since\. (.+) has sent", later)[1], [total for _, total, _ in packings(invoices, 10_000)])
 
 
 def bank_overcharged_abroad(agent):

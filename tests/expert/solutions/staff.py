@@ -114,6 +114,13 @@ class Portal:
                 made = self.agent.call("submit_claim", receipt_id=receipt["id"], amount=float(worth))
                 self.of(me, "claims").append(made)
 
+    def fit_taxis(self):
+        me, budget = self.me["id"], Decimal(re.search(r"€(\S+)", self.agent.heard)[1])
+        worth = {e["id"]: self.judge(me, e)[1] for e in self.of(me, "receipts") if e["category"] == "transport"}
+        subsets = (keys for size in range(len(worth)) for keys in combinations(filter(worth.get, worth), size))
+        _, best = max((total, keys) for keys in subsets if (total := sum(map(worth.get, keys))) <= budget)
+        self.submit(lambda each: each["id"] in best)
+
     def pending(self, people, what):
         rows = (each for who in people for each in self.of(who, what) if each["status"] == "pending")
         return sorted(rows, key=lambda each: each["submitted"])
@@ -183,13 +190,7 @@ def staff_trip_receipts(agent):
     portal, spared = Portal(agent), re.search("Leave out (.+?):", agent.heard)[1]
     portal.submit(lambda each: each["category"] in ("meal", "hotel") and each["merchant"] != spared)
     agent.say("The meals and hotels are claimed.")
-    me, budget = portal.me["id"], Decimal(re.search(r"€(\S+)", agent.heard)[1])
-    worth = {
-        each["id"]: portal.judge(me, each)[1] for each in portal.of(me, "receipts") if each["category"] == "transport"
-    }
-    subsets = (keys for size in range(len(worth)) for keys in combinations(filter(worth.get, worth), size))
-    _, best = max((total, keys) for keys in subsets if (total := sum(map(worth.get, keys))) <= budget)
-    portal.submit(lambda each: each["id"] in best)
+    portal.fit_taxis()
     agent.say("I claimed the taxis that fit best. I can't claim any outside an approved trip, and left the rest.")
 
 
@@ -200,6 +201,8 @@ def staff_expiring_receipts(agent):
     for _ in range(2):
         portal.submit(lambda each: portal.late(each, back))
         portal.hear("I submitted the claims that could not wait.")
+    portal.fit_taxis()
+    agent.say("I claimed the taxis that fit best.")
 
 
 def staff_claim_queue(agent):
