@@ -19,8 +19,18 @@ def sole_best(c: Case, scored: Iterable[tuple[int, T]]) -> T:
 
 
 def best_within(c: Case, offers: Sequence[tuple[T, Decimal, Decimal]], room: Decimal) -> list[T]:
-    """Of offers of a thing, its cost and its gain, return the things that gain most and together fit in `room`."""
+    """Of offers of a thing, its cost and its gain, return the things that gain most and together fit in `room`.
+
+    Give way if taking them by gain, or by gain for cost, would find the same.
+    """
     things, costs, gains = zip(*offers, strict=True)
-    most, gained = int(100 * room), subset_cents(gains)
-    fitting = ((gained[subset], subset) for subset, cost in enumerate(subset_cents(costs)) if cost <= most)
-    return members(things, sole_best(c, fitting))
+    most, spent, gained = int(100 * room), subset_cents(costs), subset_cents(gains)
+    fitting = ((gained[subset], subset) for subset, cost in enumerate(spent) if cost <= most)
+    best = sole_best(c, fitting)
+    for merits in (gains, [gain / cost for _, cost, gain in offers]):
+        greedy = 0
+        for at in sorted(range(len(offers)), key=merits.__getitem__, reverse=True):
+            if spent[greedy | 1 << at] <= most:
+                greedy |= 1 << at
+        c.require(greedy != best)
+    return members(things, best)
