@@ -4,8 +4,9 @@ import json
 import os
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from sandbox.apis.sql.syntax import Statement, fold, quote, split
 
 MAX_BYTES = 128 << 20
 LOADING_TIME = datetime(2031, 1, 1)
+_VALUES_AT_ONCE = 200
 _MAGIC = b"SQLite format 3\0"
 _SKIPPED = ("begin", "commit", "end", "pragma", "vacuum")  # what dumps wrap their content in
 _FORMS = "a file (.sql, .csv, .json or SQLite), a mapping with `script` and `tables`, or a list of these"
@@ -153,11 +155,22 @@ def _create(connection: Connection, table: str, rows: list[dict[str, Any]], wher
 
 
 def _insert(connection: Connection, table: str, rows: Iterable[tuple[int, dict[str, Any]]], where: str) -> None:
-    statements = []
-    for line, row in rows:
-        sql = f"INSERT INTO {quote(table)} ({', '.join(map(quote, row))}) VALUES ({', '.join('?' * len(row))})"
-        statements.append(Statement(sql, tuple(row.values()), line))
-    _run(connection, statements, where)
+    numbered = list(rows)
+    try:
+        _run(connection, list(_inserts(table, numbered, _VALUES_AT_ONCE)), where)
+    except InputError:
+        connection.finish(keep=False)
+        _run(connection, list(_inserts(table, numbered, 1)), where)  # a row at a time, to name the bad one's line
+
+
+def _inserts(table: str, rows: list[tuple[int, dict[str, Any]]], most_values: int) -> Iterator[Statement]:
+    """Yield statements that each add as many rows as fit, and one at least."""
+    for columns, group in groupby(rows, lambda row: tuple(row[1])):
+        alike, size = list(group), max(1, most_values // len(columns))
+        into, marks = f"{quote(table)} ({', '.join(map(quote, columns))})", f"({', '.join('?' * len(columns))})"
+        for batch in (alike[at : at + size] for at in range(0, len(alike), size)):
+            values = tuple(value for _, row in batch for value in row.values())
+            yield Statement(f"INSERT INTO {into} VALUES {', '.join(marks for _ in batch)}", values, batch[0][0])
 
 
 def _cell(value: Any, is_text: bool) -> Any:
