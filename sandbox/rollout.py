@@ -9,14 +9,12 @@ from typing import Any
 from sandbox import limits
 from sandbox.calls import Call, Json, Message, Reply, Result, failed
 from sandbox.checks.check import Check
-from sandbox.checks.gold_referee import GoldReferee
 from sandbox.checks.referee import Referee, RefereedEpisode
 from sandbox.checks.rewards import Tally
 from sandbox.checks.running import Judgement, run_checks
 from sandbox.checks.verdict import Failure, Step, Trace, TurnVerdict, Verdict
 from sandbox.conversation import Said, conversation_record
 from sandbox.episode.base import Episode, Turn
-from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.episode.toolset import Toolset
 from sandbox.errors import InputError
 from sandbox.formats import assistant_message, broken_ids
@@ -39,7 +37,7 @@ class Rollout:
     """
 
     # Defaults live on the class, so that a reset and a fork copy only what has changed.
-    done = truncated = False
+    done = truncated = passed = False
     user: Any = None
     """This rollout's own copy of the user, unless that is the episode's."""
     said = Said()
@@ -52,7 +50,7 @@ class Rollout:
     _final: float | None = None
     _ids = 0
     _partial = 0.0
-    _tally = Tally()
+    _tally, _tallied = Tally(), 0
 
     def __init__(
         self,
@@ -89,22 +87,18 @@ class Rollout:
         return self.turns[self.trace.turn]
 
     @property
-    def passed(self) -> bool:
-        return self.done and not self._tally.failed and len(self._verdicts) == len(self.turns)
-
-    @property
     def progress(self) -> float:
         """A score that ends at 1 only on a pass."""
-        return (self._tally.progress.earned + self._partial) / len(self.turns)
+        return (self._totals().progress.earned + self._partial) / len(self.turns)
 
     @property
     def score(self) -> float:
         """The reward so far."""
         reward = self.settings.reward
-        if reward == "shaped":
-            return self._tally.shaped(len(self.turns), passed=self.passed)
+        if reward == "outcome":
+            return 1.0 if self.passed else 0.0
         if isinstance(reward, str):
-            return self.progress if reward == "progress" else float(self.passed)
+            return self.progress if reward == "progress" else self._totals().shaped(len(self.turns), passed=self.passed)
         if self.done and self._final is None:
             if not isinstance(paid := reward(self.verdict()), Real) or paid != paid:
                 raise TypeError(f"A reward function returns a number, not {paid!r}.")
@@ -214,6 +208,13 @@ class Rollout:
         """Pickle the actions, not the state: replaying them is exact, and asks nothing of apps' own objects."""
         replies = [step.reply for step in self.trace.steps]
         return _replayed, (self.episode, self.settings, self.seed, self.said, replies), {"user": self.user}
+
+    def _totals(self) -> Tally:
+        """Add up the turns only when asked, which the outcome reward never does."""
+        for verdict in self._verdicts[self._tallied :]:
+            self._tallied += 1
+            self._tally = self._tally.after(verdict, last=self._tallied == len(self.turns))
+        return self._tally
 
     def _advance(self, reply: Reply) -> list[Message]:
         trace = self.trace
@@ -346,9 +347,9 @@ class Rollout:
         self.truncated = truncated
         self._verdicts.append(verdict)
         last = trace.turn + 1 == len(self.turns)
-        self._tally, self._partial = self._tally.after(verdict, last=last), 0.0
+        self._partial = 0.0
         if last or self.truncated or (verdict.failures and self.settings.stop_on_failure):
-            self.done = True
+            self.done, self.passed = True, last and not any(each.failures for each in self._verdicts)
             return []
         trace.turn += 1
         trace.start, trace.taken, trace.spent = len(trace.steps), 0, 0
@@ -358,13 +359,15 @@ class Rollout:
 
 
 def referee_for(episode: Episode, rules: str) -> Referee:
-    if isinstance(episode, ScriptedEpisode):
-        return GoldReferee(episode)
-    if not isinstance(episode, RefereedEpisode):
-        raise InputError(
-            f"{episode!r} has no gold to grade by. Episodes come from sandbox.load, which takes dicts too."
-        )
-    return episode.referee(rules)
+    if isinstance(episode, RefereedEpisode):
+        return episode.referee(rules)
+    # Our own checks and the reader of replies take long to import, and a benchmark needs neither.
+    from sandbox.checks import gold_referee
+    from sandbox.episode import scripted
+
+    if isinstance(episode, scripted.ScriptedEpisode):
+        return gold_referee.GoldReferee(episode)
+    raise InputError(f"{episode!r} has no gold to grade by. Episodes come from sandbox.load, which takes dicts too.")
 
 
 def _call_ids(reply: Reply, issued: int) -> Sequence[str]:

@@ -14,14 +14,11 @@ from pydantic_core import PydanticSerializationError, to_json
 from sandbox.benchmarks import NAMES, Options, benchmark
 from sandbox.checks.check import checks_in
 from sandbox.episode.base import Endless, Episode
-from sandbox.episode.fixtures import READ_SUFFIXES, SUFFIXES
-from sandbox.episode.scripted import ScriptedEpisode
-from sandbox.episode.twins import with_twins
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import AppSource, resolve_apps
 from sandbox.reading import Document, read_documents
+from sandbox.reading.documents import READ_SUFFIXES, SUFFIXES
 from sandbox.reading.values import finite
-from sandbox.recorded import RecordedEpisode, is_recorded
 from sandbox.world.app import App
 
 Episodes = str | Path | Episode | Mapping[str, Any] | Iterable[Episode | Mapping[str, Any]]
@@ -132,6 +129,11 @@ def _from_files(path: Path, apps: Sequence[type[App]], suite: str) -> list[Episo
 
 
 def _episodes(documents: Iterable[Document], apps: Sequence[type[App]], suite: str) -> list[Episode]:
+    # These take long to import, and a benchmark needs none of them.
+    from sandbox.episode.scripted import ScriptedEpisode
+    from sandbox.episode.twins import with_twins
+    from sandbox.recorded import RecordedEpisode, is_recorded
+
     episodes: dict[str, ScriptedEpisode | RecordedEpisode] = {}
     for document in (twin for each in documents for twin in with_twins(each)):
         recorded = is_recorded(document.data)

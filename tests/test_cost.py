@@ -1,10 +1,13 @@
 """Cost grows no faster than the job. These tests count work and memory, and never time it."""
 
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
 
 import sandbox
+from sandbox.apis.sql.connection import Connection
 from sandbox.checks import gold_referee
 from sandbox.generate.composer import Composer
 from sandbox.text import mentions
@@ -116,3 +119,27 @@ def test_a_group_of_rollouts_makes_its_generated_episode_once(monkeypatch):
     assert len(made) == 1
     envs[0].reset(seed=4)
     assert len(made) == 2
+
+
+def test_importing_the_engine_leaves_out_what_only_our_own_episodes_need():
+    program = "import sys; from sandbox import App, make; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "sandbox.rollout" in loaded
+    assert not [name for name in loaded if name.startswith(("sandbox.replies", "sandbox.episode.gold", "yaml"))]
+
+
+def test_a_table_is_loaded_many_rows_to_a_statement_and_a_bad_row_is_still_named(monkeypatch, tmp_path):
+    def load(*rows):
+        (tmp_path / "sizes.csv").write_text("\n".join(["id,size", *rows, ""]))
+        tables = {"sizes": str(tmp_path / "sizes.csv")}
+        database = {"script": "CREATE TABLE sizes (id INTEGER PRIMARY KEY, size CHECK (size > 0))", "tables": tables}
+        turns = [{"user": "Hi", "restraint": "decline"}]
+        return sandbox.make({"id": "e", "apps": ["sql"], "world": {"sql": {"database": database}}, "turns": turns})
+
+    good, executed = [f"{at},2" for at in range(450)], counted(monkeypatch, Connection, "_execute")
+    env = load(*good)
+    assert len(executed) < 20
+    env.reset()
+    assert "900" in env.step(call("query_sql", sql="SELECT sum(size) FROM sizes"))[0]["messages"][0]["content"]
+    with pytest.raises(sandbox.InputError, match=r"sizes\.csv:452: CHECK"):
+        load(*good, "450,0", "451,3")

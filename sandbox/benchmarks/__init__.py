@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from sandbox.calls import Json
 from sandbox.checks.verdict import Verdict
 from sandbox.episode.base import Episode
-from sandbox.outcome import Outcome
-from sandbox.rollout import Settings
+from sandbox.settings import Settings
+
+if TYPE_CHECKING:
+    from sandbox.outcome import Outcome
 
 NAMES = ("bfcl", "hammerbench", "rotbench", "api-bank")
 
@@ -42,7 +44,7 @@ class DataSource:
 class Scored:
     """The outcomes of some files, one for each result in them. The caller finds missing and repeated ids."""
 
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence["Outcome"]
     unknown: Sequence[str] = ()
     """Results that belong to none of the episodes."""
     notes: Sequence[str] = ()

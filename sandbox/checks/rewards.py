@@ -32,7 +32,6 @@ class Tally(NamedTuple):
     near: Credit = Credit()
     """The same, with a failed turn's credit given field by field."""
     costs: int = 0
-    failed: bool = False
     harmed: bool = False
 
     def after(self, turn: TurnVerdict, *, last: bool) -> "Tally":
@@ -42,7 +41,6 @@ class Tally(NamedTuple):
             self.progress.after(credit, needs_calls=turn.needs_calls, last=last),
             self.near.after(near, needs_calls=turn.needs_calls, last=last),
             self.costs + sum(turn.costs.values()),
-            self.failed or bool(turn.failures),
             self.harmed or turn.harmed,
         )
 

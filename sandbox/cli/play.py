@@ -12,10 +12,10 @@ from sandbox.cli.console.playthrough import Playthrough
 from sandbox.cli.files import replacing
 from sandbox.cli.options import EnvFlags, EpisodesArgument, Selection
 from sandbox.cli.printing import complain, print_table, say
-from sandbox.episode.fixtures import SUFFIXES
 from sandbox.errors import InputError, suggest
 from sandbox.importing.gold import record
 from sandbox.reading import dump_yaml
+from sandbox.reading.documents import SUFFIXES
 
 _COMMANDS = {
     "/tools": "List the tools, or describe the one named",

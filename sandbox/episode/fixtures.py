@@ -18,14 +18,13 @@ from sandbox.episode.schema import EpisodeSpec, check_format
 from sandbox.errors import InputError, suggest
 from sandbox.hosting.plugins import entry_points
 from sandbox.reading import Document, read_documents
+from sandbox.reading.documents import READ_SUFFIXES
 from sandbox.text.mentions import leaves
 from sandbox.world.app import App
 from sandbox.world.store import DataError
 from sandbox.world.values import Moment
 from sandbox.world.world import DEFAULT_NOW, Origin, tools_of, with_needs
 
-SUFFIXES = (".yaml", ".yml", ".json", ".jsonl")
-READ_SUFFIXES = tuple(suffix + packing for packing in ("", ".gz") for suffix in (*SUFFIXES, ".ndjson"))
 _TOP = "fixture.yaml"
 _SETTINGS = ("format", "now", "timezone")
 _ASIDE = (".", "_", "x-")

@@ -10,11 +10,11 @@ from pathlib import Path
 from sandbox.calls import Call, Json
 from sandbox.checks.path import passes
 from sandbox.checks.verdict import Step
-from sandbox.episode.fixtures import SUFFIXES
 from sandbox.episode.gold import Expected
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
 from sandbox.reading import Document
+from sandbox.reading.documents import SUFFIXES
 from sandbox.rollout import Rollout
 from sandbox.text.mentions import holds, kind_of, located, spelled
 

@@ -13,6 +13,9 @@ from sandbox.reading.json_reader import read_json
 from sandbox.reading.text import read_text, unfenced
 from sandbox.reading.values import BadValue, Keys
 
+SUFFIXES = (".yaml", ".yml", ".json", ".jsonl")
+READ_SUFFIXES = tuple(suffix + packing for packing in ("", ".gz") for suffix in (*SUFFIXES, ".ndjson"))
+
 
 @dataclass(frozen=True, slots=True)
 class Document:

@@ -1,5 +1,6 @@
 """What only a whole process shows: import time, and the gain from a second worker. These need an idle machine."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -10,8 +11,10 @@ EPISODES = 3000
 
 
 def _wall(*arguments):
+    # An installed package has its bytecode, and a checkout must be allowed to write it.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-P", *arguments], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, "-P", *arguments], check=True, stdout=subprocess.DEVNULL, env=environment)
     return time.perf_counter() - start
 
 
