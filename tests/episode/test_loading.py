@@ -106,9 +106,10 @@ def test_the_clock_moves_between_turns_and_the_agent_is_told(desk):
     ]
 
 
-def test_core_covers_every_app_with_long_and_cross_app_episodes(command):
+def test_core_covers_every_app_that_has_no_policy_with_long_and_cross_app_episodes(command):
     core = sandbox.load("core")
     apps = {tool["app"] for tool in json.loads(command("tools", "--json")[1])["tools"]}
+    apps -= {"support", "bank", "staff"}  # these are the expert suite's
     assert len(core) >= 60
     assert min(sum(app in each.spec.apps for each in core) for app in apps) >= 3
     long = [each for each in core if len(each.spec.turns) >= 3 and any(turn.facts for turn in each.script.chain)]

@@ -152,7 +152,7 @@ def execute(call: Call, world: World) -> Result:
         return Result(f"{_RAISED}{error}"[:RESULT_CHARACTERS], "refused")
     if len(content) > RESULT_CHARACTERS:
         return Result(f"{_RAISED}the result is over {RESULT_CHARACTERS:,} characters long", "result_too_large")
-    return _new(Result, (content, "refused" if type(value) is dict and "error" in value else None, False))
+    return _new(Result, (content, "refused" if type(value) is dict and "error" in value else None, False, False))
 
 
 def source(call: Call) -> str:
