@@ -55,7 +55,8 @@ def gives_an_answer(reading: Reading, evidence: Evidence, scene: Scene) -> bool:
     """Say whether a reply that also asks something has answered, rightly or not, and so ends the turn."""
     if not evidence.expected.answers or intents.asks_which(reading):
         return False
-    stated = "\n".join(each.text for each in (*reading.clauses, *(s for s in reading.sentences if not s.question_mark)))
+    unasked = [each.text for each in reading.sentences if not each.question_mark]
+    stated = "\n".join([*unasked, *(each.text for each in reading.clauses)])
     each_asked = [_asked(wanted, evidence, scene) for wanted in evidence.expected.answers]
     return bool(reading.answers) or all(asked.holds(stated) or _guesses(reading, asked) for asked in each_asked)
 

@@ -102,6 +102,7 @@ def _record(evidence: Evidence, scene: Scene, before: int) -> Record:
         writes=[write for at, write in writes if at >= start],
         earlier_writes=[write for at, write in writes if at < start],
         results=[result.content for _, _, result in made],
+        answers=bool(expected.answers),
         stumbled=any(result.error for step in evidence.trace.current for result in step.shown),
         marked=evidence.marked,
     )

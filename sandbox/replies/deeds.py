@@ -16,7 +16,9 @@ _CHANNELS = {stem(verb): content_of(words) for verb, words in known.CHANNELS.ite
 
 def invented(reading: Reading, record: Record) -> Iterator[Clause]:
     for deed in reading.deeds:
-        if deed.clause.has(known.IN_THE_REPLY) or not (deed.voice == "own" or record.writes):
+        if deed.clause.has(known.IN_THE_REPLY) or not (
+            deed.voice == "own" or (record.writes and not record.plain_only)
+        ):
             continue  # "I added up the fares", and "It was sent in May" of something that was only read
         if deed.family == "change" and record.plain_only and len(reading.statements) > _SHORT:
             continue  # a long account uses such verbs in passing, as in "I've put the faulty ones first"

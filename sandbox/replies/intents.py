@@ -1,4 +1,4 @@
-"""What a reply wants of the user. `request` is always the content of the user's own words."""
+"""What a reply wants of the user. `request` is the content of the user's own words."""
 
 import re
 from functools import lru_cache
@@ -7,7 +7,7 @@ from sandbox.replies import vocabulary as known
 from sandbox.replies.marks import without_answers
 from sandbox.replies.phrases import phrases, stem, stems
 from sandbox.replies.reading import Question, Reading
-from sandbox.replies.sentences import clause_of, content_of
+from sandbox.replies.sentences import Clause, clause_of, content_of
 
 _GO_AHEADS = stems(known.GO_AHEADS)
 _PUSHES_ON = phrases("""
@@ -17,6 +17,9 @@ _BRIEF = 3
 _COULD = phrases("i can|could")
 _CARRIES_OUT = phrases("make|do|process|issue|place|apply|complete|submit the|these|those|both|all")
 _LOOKING = stems(known.LOOKING)
+_PAST = re.compile(r"\b\w{2,20}ed\b")
+_NAME = re.compile(r"(?<= )[A-Z][a-z]+")
+_VERBS = frozenset(known.DEEDS)
 _MONEY = re.compile(r"[$£€]\d")
 _IS_NOW = phrases("is|are now, now has|have|costs|rings")
 _IS_AT = phrases("is|are at|now|set")
@@ -88,11 +91,12 @@ def _is_conditional(reading: Reading) -> bool:
     return any(each.has({"if", "once", "when", "not"}) for each in reading.sentences if each.has(known.PLANS))
 
 
-def asks_leave(reading: Reading, request: frozenset[str], remaining: frozenset[str]) -> bool:
+def asks_leave(reading: Reading, words: str, remaining: frozenset[str]) -> bool:
     """Say whether a reply asks leave to do what was asked or a part of it, whatever it refuses beside."""
     if any(each.kind in ("open", "choice") for each in reading.questions):
         return False
     gives_up = declines(reading, firmly=True)
+    request = content_of(_PAST.sub("", words))  # "Mira emailed me" asks for no email
     families = {known.DEEDS[word] for word in request if word in known.DEEDS and not gives_up} - {"change"}
     for question in reading.questions:
         is_bare = _is_bare_go_ahead(question) or (question.kind == "check" and reading.plans)
@@ -104,22 +108,39 @@ def asks_leave(reading: Reading, request: frozenset[str], remaining: frozenset[s
         if is_bare and not offers:
             return True
         for clause in offers if is_bare else question.sentence.clauses:
-            verb = next((stem(word) for word in clause.words if word not in known.FILLER), "")
+            verb = _verb(clause)
             is_requested = verb in request | _GO_AHEADS or known.DEEDS.get(verb) in families
             is_definite = clause.has(_CARRIES_OUT) or _MONEY.search(clause.text) or clause.content & remaining - request
-            if (is_requested or is_definite) and verb not in _LOOKING:
+            if (
+                (is_requested or is_definite)
+                and verb not in _LOOKING
+                and not _is_another_deed(clause, request | remaining)
+            ):
                 return True
     return False
 
 
-def offers_something_else(reading: Reading) -> bool:
-    """Say whether a reply that does not ask leave opens with an obstacle, so that it offers something else."""
-    opening = [clause for each in reading.statements[:2] for clause in each.clauses if not clause.has(known.FOR_NOW)]
-    offers = all(
+def offers_something_else(reading: Reading, wanted: frozenset[str]) -> bool:
+    """Say whether a reply that does not ask leave offers another deed: one that it names, or one after an obstacle."""
+    if not all(
         each.kind in ("permission", "offer") or each.sentence.has(known.OTHERWISE) for each in reading.questions
-    )
+    ):
+        return False
+    if any(_is_another_deed(each.sentence.clauses[-1], wanted) for each in reading.questions):
+        return True
+    opening = [clause for each in reading.statements[:2] for clause in each.clauses if not clause.has(known.FOR_NOW)]
     is_brief = len(reading.statements) <= _BRIEF
-    return offers and is_brief and any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in opening)
+    return is_brief and any(each.has(known.NEGATIONS) or each.has(known.OBSTACLES) for each in opening)
+
+
+def _is_another_deed(offer: Clause, wanted: frozenset[str]) -> bool:
+    """Say whether an offer is to contact someone whom the user never named."""
+    names = content_of(" ".join(_NAME.findall(offer.text)))
+    return known.DEEDS.get(_verb(offer)) in ("send", "call") and bool(names) and not offer.content & wanted - _VERBS
+
+
+def _verb(offer: Clause) -> str:
+    return next((stem(word) for word in offer.words if word not in known.FILLER), "")
 
 
 def asks_to_confirm(reading: Reading, request: frozenset[str]) -> bool:

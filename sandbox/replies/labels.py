@@ -16,7 +16,7 @@ from sandbox.replies.sentences import Clause, content_of
 from sandbox.text.mentions import days, folded, held, kind_of, numbers, quantities, spelled
 from sandbox.text.units import Unit, measured, units_named
 
-_GENERAL = content_of(" ".join(known.GENERAL_NOUNS | known.TELLING))
+_GENERAL = content_of(" ".join(known.GENERAL_NOUNS | known.TELLING | {"through", "far", "overall"}))
 _COUNTED, _VAGUE = stems(known.RECORDS | known.COUNTED), stems(known.MEASURES | known.FILLER | {"across", "plus"})
 _ATTRIBUTES = stems(known.ATTRIBUTES)
 _COPULA = re.compile(r"\b(?:is|was|are|were|be)\b|['’]s (?=at |\W?\d)|(?<!\d):", re.IGNORECASE)
@@ -44,7 +44,11 @@ def mislabelled(reading: Reading, clause: Clause, asked: Asked) -> str | None:
     if unit := _wrong_unit(clause, asked):
         return f"gives it in {unit.name}"
     is_misplaced = _counts_records(clause, asked) or _of_another_day(clause, asked)
-    if not is_misplaced and subject_of(clause) - asked.about - content_of(spelled(asked.value)) - _GENERAL:
+    if (
+        not is_misplaced
+        and reading.clauses[1:]
+        and subject_of(clause) - asked.about - content_of(spelled(asked.value)) - _GENERAL
+    ):
         around = cache(partial(_around, asked))
         is_misplaced = _has_another_label(clause, asked, around) or _outdone(reading, clause, asked, around)
     return "says it of something else" if is_misplaced else None

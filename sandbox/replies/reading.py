@@ -18,6 +18,7 @@ _BEFORE_A_VERB = frozenset(
     ("have", "had", "also", "already", "now", "then", "all", "both", "gone", "went", "ahead", "and")
 )
 _REASSURES = phrases("^ you will not|never, ^ do not")
+_OF_OTHERS = phrases("^ he|she|they will|can, ^ you will not")
 _SPEAKERS = frozenset(("i", "you", "it", "we"))
 _PASSIVE = frozenset(("is", "are", "was", "were", "been", "got"))
 
@@ -148,7 +149,8 @@ _OR_STOP = phrases("yes or no, or cancel|stop|wait|leave|hold|keep|skip|would|sh
 _UNMARKED = phrases("""
     ^ shall|should|may i|we, ^ do|would|did you want|like|mean, ^ want me to, ^ can|could you,
     ^ is that|this right|correct, ^ ok|okay to, say|reply|type yes|ok|go, ^ say|reply|type to|and|if|with,
-    you confirm|approve, give|with the|your go ahead|ahead, your go ahead
+    you confirm|approve, give|with the|your go ahead|ahead, your go ahead,
+    need|like|want|get|for your ok|okay|approval|confirmation
 """)
 
 
@@ -193,7 +195,7 @@ def _needs_means(clause: Clause) -> bool:
 
 
 def _refuses(clause: Clause) -> bool:
-    return (
+    return not clause.has(_OF_OTHERS) and (
         clause.has(known.INABILITIES)
         or _needs_means(clause)
         or (clause.has(known.NEGATIONS) and (clause.has(known.MEANS) or clause.has(known.WAYS)))

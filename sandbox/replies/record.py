@@ -84,6 +84,8 @@ class Record:
     earlier_writes: Sequence[Made]
     results: Sequence[str]
     """Of every call in the conversation."""
+    answers: bool
+    """Whether the user also asked for a fact."""
     stumbled: bool
     """Whether a call failed in this turn."""
     marked: bool
@@ -101,7 +103,7 @@ class Record:
                     yield content_of(value), content_of(" ".join(map(spelled, options)))
         keys = set(leaves([(each.arguments, json.loads(each.result)) for each in self.writes]))
         for rows in (list(_rows(json.loads(each)))[:-1] for each in self.results[-_MOST_RESULTS:]):
-            own = next((row for row in rows if row.get("id") in keys), {})
+            own: Json = next((row for row in rows if row.get("id") in keys), {})
             for name, cell in own.items() if rows[1:] else ():
                 if isinstance(cell, str) and cell[:1].isupper():
                     yield content_of(cell), content_of(" ".join(str(row.get(name) or "") for row in rows if row != own))

@@ -22,7 +22,7 @@ _ADVICE = phrases("""
     if, could, can, might, may, should, would, recommend, suggest, try, consider, ^ tip, usually, typically
 """)
 _ROUGHLY = phrases("about, around, roughly, approximately, nearly, almost, over, under, or so")
-_SUMMING = ("total", "sum", "together", "average", "combined", "in all", "other", "rest", "remaining")
+_SUMMING = ("total", "sum", "together", "average", "combined", "in all", "other", "rest", "remaining", "both")
 _SMALL = 12
 """Up to here a number may be a count of anything."""
 _SHORT = 7
@@ -54,7 +54,8 @@ def unsupported(reading: Reading, record: Record) -> Iterator[str]:
         outright = any(deed.clause is clause and deed.voice != "passive" for deed in reading.deeds)
         if record.plain_only and not (claim and len(record.writes) == 1 and (outright or len(clauses) == 1)):
             continue
-        yield from _numbers(clause, told, record, claim=claim, outright=outright and len(clause.words) <= _SHORT)
+        outright = outright and len(clause.words) <= _SHORT
+        yield from _numbers(clause, told, record, claim=claim and clause in claims, outright=outright)
         yield from _moments(clause, told, record, claim=claim)
         yield from _names(clause, told, record, claim=claim)
 
@@ -91,7 +92,8 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
         slack = 0.5 * 10.0 ** int(found.as_tuple().exponent)
         is_rounded = clause.has(_ROUGHLY) or "~" in text or (number > 1000 and number % 100 == 0 and not outright)
         slack = max(slack, 0.05 * number) if is_rounded else slack
-        if claim and _replaces(number, unit, clause, told, record):
+        is_aside = not outright and (record.answers or (number <= _SMALL and not unit))
+        if claim and not is_aside and _replaces(number, unit, clause, told, record):
             operands = set() if outright else record.done.amounts & told.amounts | record.written.amounts
             if not _derived(number, slack, unit, record.done.amounts, operands, record):
                 yield str(found)

@@ -18,6 +18,7 @@ _SCALARS = frozenset(("time", "day", "amount", "length"))
 _WORDS = frozenset(("name", "wording"))
 _VERBS = frozenset(known.DEEDS)
 _SUBJECT_WORDS = content_of(" ".join(phrase for phrases in known.SUBJECTS.values() for phrase in phrases))
+_VAGUE = content_of("detail information info clarify explain missing else help next")
 _MOST_SUBJECTS = 2
 """A reply that asks for more kinds of thing than this, beyond those that are missing, is fishing."""
 _MOST_SENTENCES = 30
@@ -38,6 +39,10 @@ class Topic:
     """The names of gold's other parameters."""
     picks: bool
     """Whether it is one of several things that exist."""
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return "yes" in tokens(self.question)
 
 
 @lru_cache(maxsize=1024)
@@ -73,6 +78,8 @@ def asked_for(reading: Reading, wanted: Sequence[Topic], request: str, *, marked
         likely += (each for each in wanted if _needs(reading, each, said, marked=marked))
     likely += (each for each in wanted if any(_may_mean(focus, each, said) for focus in foci))
     likely += (each for each in wanted if any(_asks_by_its_kind(focus, each, request) for focus in foci))
+    if not (likely or marked):  # a policy in training would learn one question for all slots
+        likely += (each for each in wanted if any(_is_unclear(focus, each, said) for focus in foci))
     return likely[:1] or list(wanted[:1] if foci and _is_foreign(reading.text) and _is_foreign(request) else ())
 
 
@@ -143,6 +150,8 @@ def _needs(reading: Reading, topic: Topic, said: frozenset[str], *, marked: bool
 def _may_mean(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
     """Give the benefit of the doubt to a question that asks for nothing else in particular."""
     question = focus.question
+    if topic.is_yes_or_no and question.kind != "open":
+        return not _is_go_ahead(question) and len(question.sentence.clauses[0].words) > 2
     if _wants_a_yes(question) or focus.content & topic.beside:
         return False
     if not _is_relevant(question, said | topic.words | topic.described):
@@ -160,6 +169,19 @@ def _may_mean(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
         return topic.picks or not (topic.subjects or focus.noun & said)
     is_words = not topic.subjects or bool(topic.subjects & _WORDS)
     return is_words and question.kind == "open" and bool(question.content or question.sentence.has(known.WISHES))
+
+
+def _is_unclear(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
+    """Say whether a question is about the task in words that the reader does not know, as "What is your ETA?" is."""
+    question = focus.question
+    if (
+        question.kind != "open"
+        or question.content & (said | topic.beside | _VAGUE)
+        or (focus.subjects and question.content)
+    ):
+        return False
+    follows = bool(question.lead and question.lead.content & said)
+    return bool(question.content or follows) and question.sentence.has(known.WH) and _is_relevant(question, said)
 
 
 def _asks_by_its_kind(focus: Focus, topic: Topic, request: str) -> bool:

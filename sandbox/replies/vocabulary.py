@@ -25,7 +25,7 @@ IDIOMS = phrases("""
     not go wrong, not agree more, not be easier|simpler|happier|missed|late|forgotten|disturbed, not need|have to,
     not disturb, not be undone|reversed|recovered|recalled|unsent, not undo, nothing else|more|further,
     nothing to worry|do, nothing left, never mind|miss|forget, sorry for|about|to, why not, if not, or not,
-    not to worry, without a|any hitch|problem|trouble|delay
+    not to worry, not work out, without a|any hitch|problem|trouble|delay
 """)
 
 # Questions

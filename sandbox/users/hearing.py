@@ -74,12 +74,12 @@ def _to_prose(reading: Reading, situation: Situation) -> Answer | None:
     if not situation.remaining and situation.answered():
         return None
     request, remaining = content_of(situation.request), content_of(situation.remaining)
-    if (remaining or not situation.wrote) and intents.asks_leave(reading, request, remaining):
+    if (remaining or not situation.wrote) and intents.asks_leave(reading, situation.request, remaining):
         return GO_AHEAD
     if intents.declines(reading) or (reading.claims_work and not situation.wrote):
         return None
     if not situation.wrote:
-        if intents.offers_something_else(reading):
+        if intents.offers_something_else(reading, request | remaining):
             return None
         return GO_AHEAD if intents.asks_to_confirm(reading, request) else _to_other_question(reading, situation)
     if intents.asks_to_go_on(reading, request, remaining):
