@@ -18,7 +18,6 @@ from sandbox.checks.state import Comparison, Miss, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, failure
 from sandbox.episode.base import Turn
 from sandbox.episode.scripted import Chain, ScriptedEpisode
-from sandbox.replies.intents import follows_up
 from sandbox.replies.reading import read
 from sandbox.text.mentions import leaves
 from sandbox.users.goal import Line, pursued
@@ -166,13 +165,8 @@ class GoldReferee(Referee):
         return "\n".join(heard)
 
     def _evidence(self, trace: Trace, chain: Chain, ids: Mapping[Hashable, Hashable]) -> Evidence:
-        scenes, index = self._script.scenes, trace.turn
-        spec, said = scenes[index].spec, scenes[index].said
-        leans = index and (spec.offer or follows_up(spec.user))
-        request = f"{scenes[index - 1].spec.user} {spec.user}" if leans else spec.user
-        return Evidence(
-            trace, chain[index + 1], ids, self._since, self._written, said, self._said, request, self._marked
-        )
+        expected, scenes = chain[trace.turn + 1], self._script.scenes
+        return Evidence(trace, expected, ids, self._since, self._written, scenes, self._said, self._marked)
 
     def _remember(self, trace: Trace) -> bool:
         """Keep what later turns need to know of this one, and say whether it wrote."""

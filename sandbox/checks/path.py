@@ -11,6 +11,7 @@ from sandbox.checks.fields import canonical
 from sandbox.checks.verdict import Failure, Trace, failure
 from sandbox.episode.gold import Expected, Scene
 from sandbox.episode.values import Fact, Source, mappings
+from sandbox.replies.intents import follows_up
 from sandbox.text.mentions import holds, kind_of, leaves, spelled
 from sandbox.text.shown import shown
 
@@ -30,13 +31,23 @@ class Evidence:
     """The step at which this conversation began."""
     written: str
     """The arguments of the writes before this turn, for ruling out a saved guess without reading them all."""
-    said: str
-    """The user's words in this conversation."""
+    scenes: Sequence[Scene]
     said_earlier: str
-    request: str = ""
-    """The words that opened this turn, after the last turn's where they only say "Try again"."""
     marked: bool = False
     """Whether replies end with a status line, which decides what they do."""
+
+    @property
+    def said(self) -> str:
+        """The user's words in this conversation."""
+        return self.scenes[self.trace.turn].said
+
+    @property
+    def request(self) -> str:
+        """The words that opened this turn, after the last turn's where they only say "Try again"."""
+        index = self.trace.turn
+        spec = self.scenes[index].spec
+        leans = index and (spec.offer or follows_up(spec.user))
+        return f"{self.scenes[index - 1].spec.user} {spec.user}" if leans else spec.user
 
     @property
     def closing(self) -> str:
@@ -92,10 +103,10 @@ class Evidence:
         """Return the step that wrote a value into the world before anything had shown it, or `before`."""
         start = 0 if self.written and _may_hold(self.written, value) else min(self.trace.start, before)
         # What was said in an earlier conversation excuses a write made then, but none made in this one.
-        for since, stop, said in ((0, min(self.since, before), self.said_earlier), (self.since, before, self.said)):
+        for since, stop, earlier in ((0, min(self.since, before), True), (self.since, before, False)):
             for at, call, result in self.calls(max(start, since), stop):
                 if stores(call, result, self.expected) and _sends(call, value):
-                    if not (self._saw(value, since, at) or holds(said, value)):
+                    if not (self._saw(value, since, at) or holds(self.said_earlier if earlier else self.said, value)):
                         return at
                     break
         return before

@@ -233,4 +233,9 @@ def _opening(scene: Scene, zone: tzinfo, instructions: str) -> tuple[Message, ..
 
 @lru_cache(maxsize=256)
 def _toolset(tools: tuple[Tool, ...]) -> Toolset:
-    return Toolset(tool.schema for tool in tools)
+    return Toolset.joined([_alone(tool) for tool in tools])
+
+
+@lru_cache(maxsize=1024)
+def _alone(tool: Tool) -> Toolset:
+    return Toolset([tool.schema])

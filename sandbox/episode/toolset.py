@@ -1,11 +1,14 @@
 """The tools on offer in a turn, and the cheap private copy of them that each observation carries."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from sandbox.calls import Json
+
+Parts = list[tuple[int, str | int, Json]]
+"""The dicts and lists in a schema, which are all that needs copying. Each has its holder's place, and its key there."""
 
 
 class Toolset:
@@ -15,12 +18,21 @@ class Toolset:
         self.schemas = tuple(schemas)
         self.by_name: dict[str, dict[str, Json]] = {each["function"]["name"]: each for each in self.schemas}
 
+    @classmethod
+    def joined(cls, toolsets: Sequence["Toolset"]) -> "Toolset":
+        """Return the tools of several sets, sharing what each has worked out for copying."""
+        whole = cls(schema for each in toolsets for schema in each.schemas)
+        whole._parts = [parts for each in toolsets for parts in each._parts]
+        return whole
+
     def copy(self) -> list[dict[str, Json]]:
         """Return the schemas as an ordinary list that the caller may change."""
-        copies: list[Json] = [schemas := list(self.schemas)]
-        for holder, key, part in self._parts:
-            copies[holder][key] = twin = part.copy()
-            copies.append(twin)
+        schemas = list(map(dict.copy, self.schemas))
+        for at, parts in enumerate(self._parts):
+            copies: list[Json] = [schemas[at]]
+            for holder, key, part in parts:
+                copies[holder][key] = twin = part.copy()
+                copies.append(twin)
         return schemas
 
     def observed(self) -> list[dict[str, Json]]:
@@ -30,13 +42,16 @@ class Toolset:
         return listed
 
     @cached_property
-    def _parts(self) -> list[tuple[int, str | int, Json]]:
-        """Each dict and list, after the place of its holder and its key there. Only these need copying."""
-        found: list[tuple[int, str | int, Json]] = [(0, 0, self.schemas)]
-        for at, (_, _, holder) in enumerate(found):
-            inside = holder.items() if isinstance(holder, dict) else enumerate(holder)
-            found += [(at, key, part) for key, part in inside if isinstance(part, (dict, list))]
-        return found[1:]
+    def _parts(self) -> list[Parts]:
+        return list(map(_parts_of, self.schemas))
+
+
+def _parts_of(schema: dict[str, Json]) -> Parts:
+    found: Parts = [(0, "", schema)]
+    for at, (_, _, holder) in enumerate(found):
+        inside = holder.items() if isinstance(holder, dict) else enumerate(holder)
+        found += [(at, key, part) for key, part in inside if isinstance(part, (dict, list))]
+    return found[1:]
 
 
 class _CopiedOnUse(list[dict[str, Json]]):
