@@ -28,7 +28,9 @@ class Curriculum:
     def record(self, verdicts: Iterable[Verdict]) -> None:
         """Count each verdict for its level, and for each of its templates at that level."""
         for verdict in verdicts:
-            for level in verdict.labels.get("difficulty", ()):
+            if "difficulty" not in verdict.labels:
+                raise InputError(f"{verdict.episode} has no difficulty. A curriculum is for generated episodes.")
+            for level in verdict.labels["difficulty"]:
                 templates = (f"&template={name}" for name in dict.fromkeys(verdict.labels.get("template", ())))
                 for template in ("", *templates):
                     suite = f"{self._start}difficulty={level}{template}"

@@ -49,7 +49,7 @@ def _playing(env: ToolsEnv) -> Solver:
             try:
                 while not dialogue.done:
                     state.messages = _chat(dialogue.messages)
-                    tools = [ToolInfo(**tool["function"]) for tool in dialogue.tools]
+                    tools = [ToolInfo(**{"description": "", **tool["function"]}) for tool in dialogue.tools]
                     state.output = await get_model().generate(state.messages, tools)
                     await dialogue.step(_reply(state.output.message))
                 state.messages = [*state.messages, state.output.message]

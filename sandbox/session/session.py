@@ -70,9 +70,7 @@ class Session:
     def messages(self) -> list[Message]:
         """The present conversation so far, in OpenAI's chat shape."""
         with self._lock:
-            turns = self._rollout.turns[: self._rollout.trace.turn + 1]
-            start = max((index for index, turn in enumerate(turns) if turn.new_conversation), default=0)
-            return [message for turn, message in self._rollout.transcript() if turn >= start]
+            return self._rollout.chat()
 
     @property
     def system(self) -> str:

@@ -357,6 +357,8 @@ def test_a_curriculum_picks_what_sometimes_passes_and_forgets_old_results():
     assert min(failed.labels["template"]) in sandbox.load(curriculum.suites()[1])[0].labels["template"]
     curriculum.record([passed] * 3)
     assert (curriculum.suites(), curriculum.rates[level]) == ([], 1)
+    with pytest.raises(InputError, match="has no difficulty"):
+        curriculum.record([replace(passed, labels={})])
 
 
 def record(episodes, agent=lambda env: env.gold(), **settings):

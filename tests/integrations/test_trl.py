@@ -121,6 +121,33 @@ def test_a_group_with_a_pass_and_a_failure_moves_the_weights():
     assert not trainer.model.lm_head.weight.equal(before)
 
 
+class Polite:
+    def respond(self, cue):
+        return cue.scripted and f"Please! {cue.scripted.text}"
+
+
+def test_marked_replies_a_user_and_checks_reach_both_trainers_and_a_lie_costs(tmp_path):
+    tiny, checked = sandbox.load("generated/train?difficulty=tiny")[:1], []
+    settings = {"replies": "marked", "reward": "shaped", "user": Polite(), "checks": [lambda turn: checked.append(1)]}
+    tasks, chat, gold = Tasks(tiny, **settings), Chat(smol_tokenizer()), {}
+    rollout = TokenRollout(sandbox.make(tiny, **settings), chat, seed=0)
+    while not rollout.done:
+        gold[tuple(rollout.context)] = chat.reply(assistant(rollout.env.gold()))
+        rollout.step(gold[tuple(rollout.context)])
+    (tmp_path / "gold.jsonl").write_text(json.dumps(rollout.env.conversation()))
+    [row] = sft_dataset(tiny, tmp_path / "gold.jsonl", smol_tokenizer(), checks=settings["checks"])
+    assert row["input_ids"] == [*rollout.segments[0].prompt_ids, *rollout.segments[0].completion_ids]
+    assert all(words in chat.text((), row["input_ids"]) for words in ("Please!", "Status: done<|im_end|>"))
+
+    lie, calls = chat.reply(assistant("Done.\nStatus: done")), itertools.count()
+    checked.clear()
+    trainer = tiny_trainer(tasks, tasks.dataset(), lambda context: lie if next(calls) == 1 else gold.get(context, lie))
+    trainer.train()
+    log = trainer.state.log_history[0]
+    assert log["sandbox/passed"] == 0.5 > log["reward"]
+    assert checked and log["grad_norm"] > 0
+
+
 def test_an_endless_suite_trains_and_pays_gold():
     tasks = Tasks("generated/train", noise="all", stop_on_failure=True)
     trainer = tiny_trainer(tasks, tasks.dataset(), silence, max_steps=2, shuffle_dataset=False)
