@@ -74,8 +74,10 @@ class _Text:
         if kind == "number":
             return any(_same_number(*found, wanted) for found in self.each(_rounded_numbers))
         if kind == "phone":
-            found = any(digits == wanted or _same_line(digits, wanted) for digits in self.each(phones))
-            return found or f" {wanted} " in self._words()
+            found = self.each(phones)
+            return (
+                wanted in found or any(_same_line(digits, wanted) for digits in found) or f" {wanted} " in self._words()
+            )
         if kind == "moment":
             return _holds_moment(self, wanted[0], wanted[1], today)
         if kind == "marks":

@@ -222,7 +222,8 @@ class Table(_Rows[R]):
             for key, row in self._base.items():
                 index.setdefault(row.__dict__[field], []).append(key)
             self._indexes[field] = index
-        keys = dict.fromkeys([*self._indexes[field].get(value, ()), *self._overlay])
+        changed = [key for key, row in self._overlay.items() if row is not None and row.__dict__[field] == value]
+        keys = dict.fromkeys([*self._indexes[field].get(value, ()), *changed])
         rows = (self._get(key) for key in keys)
         return [row for row in rows if row and all(row.__dict__[name] == wanted for name, wanted in equal.items())]
 
