@@ -33,13 +33,16 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+(?:[._@][^\W_{_CJK}]+)*")
 _MONTH = r"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"  # noqa: E501
 _DAY, _YEAR = r"(\d\d?)(?:st|nd|rd|th)?(?![\d:]|\.\d)", r"(?:,? (\d{4})(?!\d))?"
+# The look-aheads at the start only save time: they pass over most characters without trying every form.
 _DATE = re.compile(
+    r"(?=\d|\b[adfjmnos])(?:"
     rf"(?<!\d)(\d{{4}})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|\b{_MONTH} (?:the )?{_DAY}{_YEAR}|(?<![\d:.]){_DAY} (?:of )?{_MONTH}{_YEAR}"  # noqa: E501
-    r"|(?:(\d{4})年)?(\d\d?)月(\d\d?)[日号]|(?<![\d/])([0-2]?\d|3[01])/([0-2]?\d|3[01])(?:/(\d{4}|\d\d))?(?![\d/])"
+    r"|(?:(\d{4})年)?(\d\d?)月(\d\d?)[日号]|(?<![\d/])([0-2]?\d|3[01])/([0-2]?\d|3[01])(?:/(\d{4}|\d\d))?(?![\d/]))"
 )
 _TIME = re.compile(
+    r"(?=[\dmn])(?:"
     r"(?<![\d:.])(\d\d?)(?:[:.](\d\d))?(?::00)? ?([ap])\.?m\b|(?<![\d:.])(\d\d?):(\d\d)(?::\d\d)?(?!\d)"
-    r"|(?<![\d:.])(\d\d?) ?(?:o'clock|点)|\b(noon|midday|midnight)\b"
+    r"|(?<![\d:.])(\d\d?) ?(?:o'clock|点)|\b(noon|midday|midnight)\b)"
 )
 _RANGE_START = re.compile(r"(?<![\d:.])(\d\d?) ?(?:[-–]|to|until|and) ?(\d\d?)(?::\d\d)? ?([ap])\.?m\b")
 _NUMBER = re.compile(

@@ -7,9 +7,10 @@ import sys
 import tarfile
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 COMMIT = "1754bd7"
 ROOT = Path(__file__).parents[2]
@@ -54,16 +55,16 @@ def measure():
 
 
 def expert():
-    """Return what it takes to generate and verify an expert episode. Each template makes several."""
+    """Return what it takes to generate and verify an expert episode. The mean holds the garbage collector's pauses."""
     import sandbox
 
-    stream, costs = sandbox.load("generated/train?difficulty=expert"), []
-    lap = 2 * len(stream.templates)
-    for index in range(3 * lap):
+    stream, costs = sandbox.load("generated/train?difficulty=expert"), defaultdict(list)
+    for index in range(6 * len(stream.templates)):
         start = time.process_time()
-        stream[index]
-        costs.append(1000 * (time.process_time() - start))
-    return {"expert_episode_median_ms": median(costs[lap:]), "expert_episode_slowest_ms": max(costs[lap:])}
+        episode = stream[index]
+        costs[episode.labels["template"]].append(1000 * (time.process_time() - start))
+    warm = [each[1:] for each in costs.values()]  # a template's first episode imports its apps
+    return {"expert_episode_mean_ms": mean(map(mean, warm)), "expert_slowest_template_ms": max(map(median, warm))}
 
 
 def _sources():
