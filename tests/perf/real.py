@@ -15,7 +15,7 @@ from statistics import mean, median
 COMMIT = "1754bd7"
 ROOT = Path(__file__).parents[2]
 BATCH, ROUNDS = 20, 15
-WARM_ROUNDS = 5
+WARM_ROUNDS = 8
 """These are not counted: they import the apps and build their validators, which a process does once."""
 
 
@@ -43,7 +43,9 @@ def measure():
         writer, then, now = (_Side(tree, stack) for tree in (folder / "tree", folder / "tree", ROOT))
 
         def speedup(function, batches):
-            return median([then(function, *each) / now(function, *each) for each in batches][WARM_ROUNDS:])
+            # Totals, because a median would leave out the garbage collector's pauses.
+            spent = [(then(function, *each), now(function, *each)) for each in batches][WARM_ROUNDS:]
+            return sum(old for old, _ in spent) / sum(new for _, new in spent)
 
         firsts = range(0, BATCH * (WARM_ROUNDS + ROUNDS), BATCH)
         figures = {}
