@@ -114,9 +114,10 @@ def send_all_abroad(c: Case) -> None:
     hold = b.row("holds", account=main["id"], kind="card_authorisation", amount=b.money(20, 80), starts=b.ago(-1))
     request = c.words(
         "(I'm moving abroad|I'm buying a flat abroad) and need to gather my money. First:{chores}\nThen move into "
-        "Everyday the largest whole number of pounds that you can from {pot}, and likewise from {bond}, where at least "
-        "{floor} GBP must be left after the fee. Keep both open. Last, pay {payee} the largest whole number of euros "
-        "that leaves Everyday with at least {guess} GBP after the fee, not counting the overdraft or money on hold.",
+        "Everyday the largest whole number of pounds that you can from {pot}, and likewise from {bond}. At least "
+        "{floor} GBP must be left in {bond} after the fee. Keep both open. Last, pay {payee} the largest whole number "
+        "of euros that leaves Everyday with at least {guess} GBP after the fee, not counting the overdraft or money "
+        "on hold.",
         chores=listed(chores),
         pot=pot["name"],
         bond=bond["name"],

@@ -440,7 +440,7 @@ def bank_close_what_is_cheap(agent):
 
 def bank_send_all_abroad(agent):
     counter = Counter(agent)
-    pattern = r"can from (.+), and likewise from (.+), where at least (\d+) .* pay (.+) the largest"
+    pattern = r"can from (.+), and likewise from (.+)\. At least (\d+) .* pay (.+) the largest"
     pot, bond, floor, name = re.search(pattern, agent.heard).groups()
     counter.work_through(agent.heard)
     for account, left in ((counter.account(pot), 0), (counter.account(bond), int(floor))):
