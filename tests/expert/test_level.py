@@ -21,7 +21,10 @@ def test_the_suite_is_fifty_pairs_of_long_twins_from_the_test_templates():
 
 
 def test_gold_passes_the_suite(command):
-    assert json.loads(command("replay", "expert", "--replies", "marked", "--reward", "shaped", "--json")[1])["passed"] == 100
+    assert (
+        json.loads(command("replay", "expert", "--replies", "marked", "--reward", "shaped", "--json")[1])["passed"]
+        == 100
+    )
 
 
 @pytest.mark.soak
@@ -31,7 +34,9 @@ def test_gold_passes_a_thousand_episodes_and_no_template_has_a_bug(split):
     for index in range(1000):
         episode, rejections = stream.composed(index)
         assert [each.cause for each in rejections if each.fault] == []
-        assert Rollout(episode, Settings(noise="union", faults=0.1, replies="marked"), index).follow_gold().passed, episode
+        assert Rollout(episode, Settings(noise="union", faults=0.1, replies="marked"), index).follow_gold().passed, (
+            episode
+        )
 
 
 @pytest.mark.soak
