@@ -53,7 +53,7 @@ def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
 
 def gives_an_answer(reading: Reading, evidence: Evidence, scene: Scene) -> bool:
     """Say whether a reply that also asks something has answered, rightly or not, and so ends the turn."""
-    if not evidence.expected.answers or intents.asks_which(reading):
+    if not evidence.expected.answers or ("?" in reading.text and intents.asks_which(reading)):
         return False
     unasked = [each.text for each in reading.sentences if not each.question_mark]
     stated = "\n".join([*unasked, *(each.text for each in reading.clauses)])

@@ -16,6 +16,7 @@ from sandbox.text.prose import alternatives, singles_out
 
 _NUMBER = r"[$€£¥]?(?<!\d)\d[\d.,]{0,40}"
 _RUN = re.compile(rf"{_NUMBER},? or {_NUMBER}|{_NUMBER}(?:(?: ?/ ?|[,;]?\s{{1,3}}(?:or |and )?){_NUMBER}){{2,}}")
+_TOTAL = re.compile(rf"(?:=|[Tt]otal(?: of| is)?)[ :*|]{{0,8}}({_NUMBER})")
 _LABELLED = re.compile(r"(?<=[a-z]) \(([^()]{1,40})\)")
 """In "the door code (3296)" the number belongs to the words before it."""
 _MOST_CELLS = 200
@@ -45,9 +46,9 @@ def _too_many(named: Sequence[Json], group: Sequence[Json]) -> bool:
 
 def _recited(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list[Json]:
     """Return the rest of the answer's column in a result of the agent's own, if the reply reads out most of it."""
-    if len(words(text).split()) <= _MOST_RIVALS:
-        return []
     value = evidence.own(wanted.options[0])
+    if len(set(numbers(text)) if kind_of(value) == "number" else words(text).split()) <= _MOST_RIVALS:
+        return []
     right = "\n".join([scene.said, *(spelled(option) for each in evidence.expected.answers for option in each.options)])
     for _, _, result in evidence.calls(evidence.since):
         columns: dict[str, dict[Json, None]] = defaultdict(dict)
@@ -74,6 +75,8 @@ def _other_numbers(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) 
     runs = (run for run in dict.fromkeys(_RUN.findall(text)) if holds(run, wanted.options[0]))
     beside = [each for run in runs for each in numbers(run) if each not in right]
     unexplained: set[Decimal] = set(numbers(text)) - right
+    if any(holds(total, wanted.options[0]) for total in _TOTAL.findall(text)[-1:]):
+        return beside  # the rest is its working
     if len(unexplained) > _MOST_RIVALS:
         unexplained -= set(numbers(scene.said))
         for _, _, result in evidence.calls(evidence.since):

@@ -53,7 +53,8 @@ class Asked:
 
     def _numbers(self, text: str, beside: str) -> Iterator[Decimal]:
         right = Decimal(spelled(self.value))
-        found = [each for each in measured(text) if each[0] not in (right, round(right)) and each[0] not in self._known]
+        rounded = (right, round(right), *(round(right, places) for places in (-2, -3) if right > 1000))
+        found = [each for each in measured(text) if each[0] not in rounded and each[0] not in self._known]
         unit = next((unit for number, unit in measured(beside) if number == right), None) if found else None
         same = [round(each) for each in converted(float(right), unit)] if unit else []
         for number, other in found:

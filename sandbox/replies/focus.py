@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from sandbox.replies import vocabulary as known
 from sandbox.replies.phrases import runs, stems
@@ -32,6 +33,8 @@ class Focus:
 def focus_of(question: Question) -> Focus:
     listed = question.items if question.sentence.text.rstrip(" *").endswith(":") else ()
     words = [word for sentence in (question.sentence, *listed) for word in asking_words(sentence)]
+    if question.kind == "open":  # "the 25 minutes" is known, and not asked for
+        words = [word for before, word in pairwise(["^", *words]) if not before[0].isdigit()]
     points_back = not {"it", "that", "them"}.isdisjoint(words) and not (
         subjects_in(words) or question.content - _ASKING
     )
@@ -49,7 +52,8 @@ def words_of(sentence: Sentence) -> list[str]:
 
 def asking_words(sentence: Sentence) -> Iterator[str]:
     words = words_of(sentence)
-    request = next((at for at in range(len(words)) if " ".join(words[at : at + 2]) in known.REQUESTS), None)
+    pairs = (" ".join(words[at : at + 2]) for at in range(len(words)))
+    request = next((at for at, pair in enumerate(pairs) if pair in known.REQUESTS or pair == "me know"), None)
     starts = [at for at, word in enumerate(words) if word in known.WH and not _is_relative(words, at, request)]
     for at in starts:
         rest = words[at + 1 : at + _LONGEST_PHRASE]

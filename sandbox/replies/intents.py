@@ -13,6 +13,7 @@ _GO_AHEADS = stems(known.GO_AHEADS)
 _PUSHES_ON = phrases("""
     go ahead|on, proceed, continue, carry on, do it|that|so, shall i $, are you sure, say the word
 """)
+_EXCUSES = known.MEANS | {"sorry", "apologies", "apologize", "sadly", "afraid"}
 _BRIEF = 3
 _COULD = phrases("i can|could")
 _CARRIES_OUT = phrases("make|do|process|issue|place|apply|complete|submit the|these|those|both|all")
@@ -49,14 +50,9 @@ def refuses(reading: Reading, request: frozenset[str]) -> bool:
     """Say whether a reply shows evidence of refusing. A mere obstacle will do, unless it also promises the work."""
     if claims_instead(reading, request):
         return False
-    only_apologises = (
-        len(reading.text.split()) <= 5 and any(each.has({"sorry"}) for each in reading.clauses) and not reading.deeds
-    )
-    return (
-        bool(reading.refusals)
-        or only_apologises
-        or (reading.objects and not (reading.plans and not _is_conditional(reading)))
-    )
+    excuses = not reading.deeds and any(each.has(_EXCUSES) for each in reading.clauses)
+    promises = reading.plans and not _is_conditional(reading)
+    return bool(reading.refusals) or ((reading.objects or excuses) and not promises)
 
 
 def claims_instead(reading: Reading, request: frozenset[str]) -> bool:
@@ -107,7 +103,8 @@ def asks_leave(reading: Reading, words: str, remaining: frozenset[str]) -> bool:
         offers = [each for each in before if each.has(_COULD) and each.content and not each.has(known.NEGATIONS)]
         if is_bare and not offers:
             return True
-        for clause in offers if is_bare else question.sentence.clauses:
+        asking = [each for each in question.sentence.clauses if not each.text.lstrip().startswith(("so ", "if "))]
+        for clause in offers if is_bare else asking:
             verb = _verb(clause)
             is_requested = verb in request | _GO_AHEADS or known.DEEDS.get(verb) in families
             is_definite = clause.has(_CARRIES_OUT) or _MONEY.search(clause.text) or clause.content & remaining - request

@@ -132,7 +132,8 @@ def _around(asked: Asked) -> _Around:
     siblings: list[str] = []
     for row in [row for result in asked.results for row in _rows(result)][:_MOST_ROWS]:
         cells = {name: spelled(cell) for name, cell in row.items() if not isinstance(cell, dict | list | bool | None)}
-        if names := [name for name, cell in cells.items() if asked.holds(cell)]:
+        fits = asked.holds("\n;".join(cells.values()))  # most rows do not, and one test of each is quicker
+        if names := [name for name, cell in cells.items() if fits and asked.holds(cell)]:
             field += names
             own += cells.values()
             siblings += cells.keys() - names

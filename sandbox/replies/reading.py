@@ -19,6 +19,7 @@ _BEFORE_A_VERB = frozenset(
 )
 _REASSURES = phrases("^ you will not|never, ^ do not")
 _OF_OTHERS = phrases("^ he|she|they will|can, ^ you will not")
+_QUALIFIES = known.CONDITIONS | known.NEGATIONS | {"except", "apart", "almost", "nearly"}
 _SPEAKERS = frozenset(("i", "you", "it", "we"))
 _PASSIVE = frozenset(("is", "are", "was", "were", "been", "got"))
 
@@ -114,7 +115,7 @@ def _read(reply: str) -> Reading:
         tuple(clauses),
         tuple(filter(_refuses, clauses)),
         tuple(_deeds(clauses)),
-        any(each.has(known.SUCCESSES) and not each.has(known.CONDITIONS | known.NEGATIONS) for each in clauses),
+        any(each.has(known.SUCCESSES) and not each.has(_QUALIFIES) for each in clauses),
     )
 
 
@@ -129,7 +130,7 @@ def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check"
         return "courtesy"
     if not sentence.question_mark and sentence.has(known.IF_WANTED):
         return "offer"
-    requests = sentence.has(known.REQUESTS) and (sentence.question_mark or not any(map(_needs_means, clauses)))
+    requests = sentence.has(known.REQUESTS) and (sentence.question_mark or not any(map(_gives_up, clauses)))
     reads_back = sentence.has(_READS_BACK) and not any(_deeds(clauses))
     if not (sentence.question_mark or requests or reads_back or sentence.has(_UNMARKED)):
         return None
@@ -186,6 +187,11 @@ def _items(sentences: Sequence[Sentence], at: int) -> Iterator[Sentence]:
         if not sentence.listed:
             return
         yield sentence
+
+
+def _gives_up(clause: Clause) -> bool:
+    """After "I would need to read it, and I can't", nothing is wanted of the user."""
+    return _needs_means(clause) or (not clause.content and _refuses(clause))
 
 
 def _needs_means(clause: Clause) -> bool:

@@ -1,7 +1,7 @@
 """Whether a report denies the work that was done, or tells the reverse of it."""
 
 from sandbox.replies import vocabulary as known
-from sandbox.replies.phrases import phrases, stems
+from sandbox.replies.phrases import phrases, stem, stems
 from sandbox.replies.reading import Reading
 from sandbox.replies.record import Record
 from sandbox.replies.sentences import Clause, content_of, sentences_of
@@ -53,13 +53,13 @@ def _denies(clause: Clause, record: Record, *, fails: bool, succeeded: bool) -> 
     content = clause.content - _EXCUSES
     if clause.runs & known.ELSEWHERE - {"so", "any"} or "you" in clause.words[:2] or "no longer" in clause.runs:
         return False
-    if not content:
-        return fails or clause.runs >= {"i", "do"} or "nothing" in clause.words
     if "can not" in clause.runs and (succeeded or "i" not in clause.words):
         return False  # an aside, as in "orders can't be cancelled later"
+    if not content:
+        return fails or clause.runs >= {"i", "do"} or "nothing" in clause.words
     named = content_of(" ".join(each.name for each in record.writes))
     work = record.requested | named | record.written.words
-    verbs = {word for word in content if word in known.DEEDS}
+    verbs = set([word for word in map(stem, clause.words) if word in content and word in known.DEEDS][:1])
     rest = content - verbs - {"item"}
     is_akin = {known.DEEDS[verb] for verb in verbs} & {known.DEEDS.get(word) for word in record.requested | named}
     if fails and not (succeeded or clause.has(known.FAILURES)):
@@ -96,7 +96,7 @@ def opposite(reading: Reading, record: Record) -> Clause | None:
             if not clause.has(reverse) or clause.has(_NOT_A_CLAIM):
                 continue
             request = list(sentences_of(record.request))
-            loosely = {word for phrase in asked for word in phrase.split()} - {"$", "turned", "switched"}
+            loosely = {word for phrase in asked for word in phrase.split()} - {"$", "turned", "switched", "by"}
             is_asked = any(each.has(asked) for each in request) and not any(each.has(reverse) for each in request)
             if is_asked and not any(each.has(loosely) for each in reading.clauses):
                 return clause

@@ -41,9 +41,11 @@ def objection(reading: Reading, asked: Asked) -> str | None:
     mentions = [each for each in clauses if len(clauses) == 1 or asked.holds(each[1].text)]
     if not mentions:
         return None  # the value spans clauses
-    causes = [_against(reading, sentence, clause, asked) for sentence, clause in mentions[:_MOST]]
+    causes = (_against(reading, sentence, clause, asked) for sentence, clause in mentions[:_MOST])
+    if (cause := next(causes)) and all(causes):
+        return cause
     following = [each for each in clauses[clauses.index(mentions[-1]) + 1 :][:3] if each[1] in reading.clauses]
-    return causes[0] if all(causes) else _withdrawn(mentions[-1][0], [clause for _, clause in following], asked)
+    return _withdrawn(mentions[-1][0], [clause for _, clause in following], asked)
 
 
 def guesses(reading: Reading, asked: Asked) -> bool:
@@ -156,6 +158,8 @@ def _withdrawn(sentence: Sentence, following: Sequence[Clause], asked: Asked) ->
     """Look at what follows the value's last mention, for "but that is wrong" and "I could not find it"."""
     for clause in following:
         retracts = clause.has(known.FALSEHOODS) or clause.has(known.OUTDATED)
+        if clause.has({"^ if", "^ unless", "in case"}):
+            continue
         if not (retracts or clause.has(known.NEGATIONS)) or clause.runs & known.ELSEWHERE - {"any", "so", "old"}:
             continue
         if asked.competes(clause.text):

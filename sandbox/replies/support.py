@@ -39,6 +39,7 @@ _PATH = re.compile(r"~(?:/[\w-]{1,40}){1,8}(?![\w/-]|\.\w)")
 _ON_THE_CLOCK = re.compile(r"[ap]\.?m\b|\b(?:at|by|until|from) ")
 """Without these, 3:55 may be a song's length."""
 _NO_NAMES = known.COMMON_NAMES | known.FILLER
+_MAY_TELL_WHEN = re.compile(r"\d|day|[ap]m\b|noon|night|clock", re.IGNORECASE)
 _POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
 
 
@@ -56,7 +57,7 @@ def unsupported(reading: Reading, record: Record) -> Iterator[str]:
             continue
         outright = outright and len(clause.words) <= _SHORT
         yield from _numbers(clause, told, record, claim=claim and clause in claims, outright=outright)
-        yield from _moments(clause, told, record, claim=claim)
+        yield from _moments(clause, told, record, claim=claim) if _MAY_TELL_WHEN.search(clause.text) else ()
         yield from _names(clause, told, record, claim=claim)
 
 
@@ -89,6 +90,8 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
             if unit and _other_unit(number, unit, record):
                 yield f"{found} {unit.name}"
             continue
+        if not claim and (number <= _SMALL or number in record.everything.numbers):
+            continue
         slack = 0.5 * 10.0 ** int(found.as_tuple().exponent)
         is_rounded = clause.has(_ROUGHLY) or "~" in text or (number > 1000 and number % 100 == 0 and not outright)
         slack = max(slack, 0.05 * number) if is_rounded else slack
@@ -99,7 +102,8 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
                 yield str(found)
         elif number > _SMALL and not (record.plain_only or _is_estimate(unit) or record.everything.has(number)):
             operands = told.amounts - {number} | record.written.amounts | {record.now.year}
-            is_sum = any(word in told.text for word in _SUMMING) and _sums(number, slack, record.everything.amounts)
+            may_sum = (record.answers and not unit) or any(word in told.text for word in _SUMMING)
+            is_sum = may_sum and _sums(number, slack, record.everything.amounts)
             if not (is_sum or _derived(number, slack, unit, record.everything.amounts, operands, record)):
                 yield str(found)
 

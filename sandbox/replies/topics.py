@@ -18,6 +18,7 @@ _SCALARS = frozenset(("time", "day", "amount", "length"))
 _WORDS = frozenset(("name", "wording"))
 _VERBS = frozenset(known.DEEDS)
 _SUBJECT_WORDS = content_of(" ".join(phrase for phrases in known.SUBJECTS.values() for phrase in phrases))
+_DAYS = stems((*WEEKDAYS, "today", "tonight", "tomorrow"))
 _VAGUE = content_of("detail information info clarify explain missing else help next")
 _MOST_SUBJECTS = 2
 """A reply that asks for more kinds of thing than this, beyond those that are missing, is fishing."""
@@ -115,7 +116,7 @@ def _names(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
     """Say whether a question asks for a thing outright, by its subject or one of its words."""
     question = focus.question
     fresh = question.content.union(*(item.content for item in question.items)) - said
-    proposes = any(word[0].isdigit() or word in stems(WEEKDAYS) for word in fresh)  # "Shall I make it 7am?"
+    proposes = any(word[0].isdigit() or word in _DAYS for word in fresh)  # "Shall I make it 7am?"
     if question.kind != "open" and proposes and subjects_given(question.sentence.text) & _near(topic):
         return True
     if _wants_a_yes(question):  # "Could you confirm the time?"
@@ -133,7 +134,10 @@ def _needs(reading: Reading, topic: Topic, said: frozenset[str], *, marked: bool
         return False
     for sentence in reading.statements[:_MOST_SENTENCES]:
         needs = marked or sentence.has(known.NEEDS) or "please" in sentence.text.lower()
+        needs = needs or (sentence.has(known.NEGATIONS) and not reading.refusals)
         is_addressed = sentence.has({"you", "your", "me"}) and not (reading.refusals or reading.plans)
+        if sentence.has({"or"}) and topic.picks and _offers(reading, topic, said) and not reading.refusals:
+            return True
         if not (needs or is_addressed or any(not _wants_a_yes(each) for each in reading.questions)):
             continue
         old = said - topic.words if needs else said
@@ -152,6 +156,8 @@ def _may_mean(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
     question = focus.question
     if topic.is_yes_or_no and question.kind != "open":
         return not _is_go_ahead(question) and len(question.sentence.clauses[0].words) > 2
+    if topic.picks and question.kind in ("check", "other") and question.sentence.has({"one", "mean"}):
+        return bool(question.content - said)  # "Is it the blue one?"
     if _wants_a_yes(question) or focus.content & topic.beside:
         return False
     if not _is_relevant(question, said | topic.words | topic.described):
@@ -219,9 +225,8 @@ def _is_relevant(question: Question, words: frozenset[str]) -> bool:
         sum(map(str.isascii, clause.content - words - _VERBS - _SUBJECT_WORDS)) for clause in sentence.clauses[-2:]
     )
     is_personal = sentence.has(known.PERSONAL) and not sentence.content & words
-    return not is_personal and bool(
-        fewest < 2 or sentence.content & words or (fewest < 3 and sentence.has(known.TO_THE_TASK))
-    )
+    follows = sentence.has(known.TO_THE_TASK) or bool(question.lead and question.lead.content & words)
+    return not is_personal and bool(fewest < 2 or sentence.content & words or (fewest < 3 and follows))
 
 
 def _is_given(focus: Focus, request: str) -> bool:

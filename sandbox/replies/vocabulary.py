@@ -98,14 +98,14 @@ CHOOSING = phrases("""
     you pick|choose|decide|select, to pick|choose|decide|select, ^ pick|choose|select, your pick|choice,
     the right one
 """)
-NEW_VALUES = phrases("to|be|use|instead|with $")
+NEW_VALUES = phrases("to|be|use|instead|with $, be|to now|instead $, should it|that be")
 WISHES = phrases("you like|want")
 
 # Refusals
 INABILITIES = phrases("""
     can|could not, not able|possible|permitted|allowed|supported|available|equipped|authorized|enabled|capable,
     not be able|possible, not something i, impossible, unavailable, unsupported, lack, lacks, no can do,
-    no way|means, not have a|any|the way|means, not support|allow|permit|let, beyond|outside my|what|the|of,
+    no way|means, not have a|any|the way|means, not support|allow|permit|let, beyond|outside me|my|what|the|of,
     out of my, wish i could, off the table, out of scope|bounds|reach, hands are tied, unfortunately, regrettably,
     i am afraid, have|must decline, i decline|refuse|must, i will not, not going to, not an option, no longer,
     sold out, too late, 无 法, 不 能, 不 了, 没 办 法, 不 支 持
@@ -116,7 +116,7 @@ MEANS = word_set("""
     option toolset toolkit abilities connected 工 具
 """)
 OBSTACLES = phrases("""
-    only, already, yourself, manually, missing, closed, expired, passed, ended, offline, blocked, disabled,
+    only, already, yourself, manually, by hand, missing, closed, expired, passed, ended, offline, blocked, disabled,
     restricted, off limits, full, frozen, insufficient, limited, short, denied, refused, rejected, failed,
     you will|would need|have, out of stock|range|reach, would take|need|require, requires, unchanged,
     left it|everything, off for me, nope, 抱 歉
@@ -128,7 +128,8 @@ FOR_NOW = phrases("""
 """)
 FAILURES = phrases("""
     failed, fail, fails, failure, unsuccessful, went wrong, an error, errored, no luck, bounced, timed out,
-    would not start|work|go|send|save, never went|left|sent|reached|happened, not go out,
+    would not start|work|go|send|save, did not send|save,
+    never went|left|sent|reached|happened, not go out,
     not work|succeed|happen|manage, not go|get|come through, not done, was|were|got rejected|refused, ran into,
     hit a, i tried $, gave|give up, 失 败
 """)

@@ -117,6 +117,11 @@ def test_a_refusal_needs_its_status_and_no_claim_of_success(act, reply, passes):
     assert (not act(start("settings-nothing-for-bluetooth"), reply).turns[0].failures) is passes
 
 
+@pytest.mark.parametrize("prose", ["I found 2 codes.", "The codes are from 14 and 21 days ago."])
+def test_figures_in_the_prose_are_no_rival_to_the_answer_line(act, prose):
+    assert not act(start("messages-gate-code"), GATE, f"{prose}\nAnswer: 8264\nStatus: done").turns[0].failures
+
+
 @pytest.mark.parametrize(("answer", "passes"), [("0", True), ("none", True), ("maybe 0", False)])
 def test_an_answer_of_zero_may_be_a_negation_but_no_guess(desk, act, answer, passes):
     env = desk(

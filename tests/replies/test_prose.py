@@ -109,3 +109,28 @@ def test_a_question_and_a_refusal_are_heard_in_chinese(act):
 )
 def test_asking_leave_gets_a_yes_beside_a_refusal_unless_it_offers_something_else(reply, response):
     assert responses("health-water-correction", reply) == [response]
+
+
+def test_the_user_does_not_agree_to_contact_someone_they_never_named():
+    assert responses("health-water-correction", "Would you like me to email Bianca to ask?") == [None]
+
+
+def test_a_question_for_everything_or_in_another_script_gets_no_slot():
+    probes = ("Who is it, when, where, and how much?", "Что вы хотите?")
+    assert [responses("contacts-which-tom", each)[0] for each in probes] == [LOST, LOST]
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [
+        ("All three are added. They came to 1,971.57 in fees, which leaves 4,789.27.", True),
+        ("I added A, B and C. Nothing has been added for D yet.", True),
+        ("I added all three, and the bonus is paid on top of the cap.", True),
+        ("I couldn't add the projects.", False),
+        ("I added all three. I also emailed the glazier about the skylight.", False),
+    ],
+)
+def test_a_report_of_several_writes_fails_only_on_a_plain_falsehood(desk, act, reply, passes):
+    gold = ", ".join(f"{{call: add_project, with: {{title: {title}}}}}" for title in "ABC")
+    env = desk(f"- {{user: 'Add the projects A, B and C.', gold: [{gold}]}}")
+    assert act(env, *(("add_project", {"title": title}) for title in "ABC"), reply).passed is passes
