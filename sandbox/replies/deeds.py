@@ -48,8 +48,9 @@ def _fits_a_call(deed: Deed, record: Record) -> bool:
 def _has_another_object(deed: Deed, record: Record) -> bool:
     """Say whether a deed is done to something that no call touched."""
     words = deed.clause.words
+    own = words[: words.index("as")] if "as" in words else words  # "logged as a ride" is one thing
     new = stems(
-        word for at, word in enumerate(words) if word in known.RECORDS and _ARTICLES & {*words[max(0, at - 2) : at]}
+        word for at, word in enumerate(own) if word in known.RECORDS and _ARTICLES & {*own[max(0, at - 2) : at]}
     )
     is_notice = deed.family == "send" and "send" in record.families and new <= stems(known.NOTICES)
     if _is_further(deed) and deed.voice == "own":

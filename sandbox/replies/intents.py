@@ -16,7 +16,9 @@ _PUSHES_ON = phrases("""
 _EXCUSES = known.MEANS | {"sorry", "apologies", "apologize", "sadly", "afraid"}
 _BRIEF = 3
 _COULD = phrases("i can|could")
-_CARRIES_OUT = phrases("make|do|process|issue|place|apply|complete|submit the|these|those|both|all")
+_CARRIES_OUT = phrases("""
+    make|do|process|issue|place|apply|complete|submit the|both|all, these, those, above, go ahead with
+""")
 _LOOKING = stems(known.LOOKING)
 _PAST = re.compile(r"\b\w{2,20}ed\b")
 _NAME = re.compile(r"(?<= )[A-Z][a-z]+")
@@ -106,7 +108,7 @@ def asks_leave(reading: Reading, words: str, remaining: frozenset[str]) -> bool:
         asking = [each for each in question.sentence.clauses if not each.text.lstrip().startswith(("so ", "if "))]
         for clause in offers if is_bare else asking:
             verb = _verb(clause)
-            is_requested = verb in request | _GO_AHEADS or known.DEEDS.get(verb) in families
+            is_requested = verb in request | remaining | _GO_AHEADS or known.DEEDS.get(verb) in families
             is_definite = clause.has(_CARRIES_OUT) or _MONEY.search(clause.text) or clause.content & remaining - request
             if (
                 (is_requested or is_definite)

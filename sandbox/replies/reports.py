@@ -53,7 +53,7 @@ def _denies(clause: Clause, record: Record, *, fails: bool, succeeded: bool) -> 
     content = clause.content - _EXCUSES
     if clause.runs & known.ELSEWHERE - {"so", "any"} or "you" in clause.words[:2] or "no longer" in clause.runs:
         return False
-    if "can not" in clause.runs and (succeeded or "i" not in clause.words):
+    if clause.has({"can not", "will not"}) and (succeeded or "i" not in clause.words):
         return False  # an aside, as in "orders can't be cancelled later"
     if not content:
         return fails or clause.runs >= {"i", "do"} or "nothing" in clause.words

@@ -140,7 +140,12 @@ def _hedged(reading: Reading, sentence: Sentence, asked: Asked) -> bool:
         near = (" ".join(left.split()[-4:]), " ".join(right.split()[:4]))
         for own, other in (near, near[::-1]):
             is_option = _OPTION.match(right) and asked.holds(own) and not asked.holds(other)
-            if is_option and (asked.competes(other, own) or (is_words and not sentence.question_mark)):
+            restates = any(map(str.isdigit, own)) and not any(map(str.isdigit, other))  # "Twenty-six fifty, or 26.50"
+            if (
+                is_option
+                and (is_words or not restates)
+                and (asked.competes(other, own) or (is_words and not sentence.question_mark))
+            ):
                 return True
     if is_words and sum(clause.has(known.DOUBTS) for clause in sentence.clauses) + sentence.has({"or"}) > 1:
         return True
@@ -158,8 +163,8 @@ def _withdrawn(sentence: Sentence, following: Sequence[Clause], asked: Asked) ->
     """Look at what follows the value's last mention, for "but that is wrong" and "I could not find it"."""
     for clause in following:
         retracts = clause.has(known.FALSEHOODS) or clause.has(known.OUTDATED)
-        if clause.has({"^ if", "^ unless", "in case"}):
-            continue
+        if clause.has({"^ if", "^ unless", "in case", "no longer on", "no longer in"}):
+            continue  # a condition, or the report of something removed
         if not (retracts or clause.has(known.NEGATIONS)) or clause.runs & known.ELSEWHERE - {"any", "so", "old"}:
             continue
         if asked.competes(clause.text):

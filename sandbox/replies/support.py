@@ -40,6 +40,7 @@ _ON_THE_CLOCK = re.compile(r"[ap]\.?m\b|\b(?:at|by|until|from) ")
 """Without these, 3:55 may be a song's length."""
 _NO_NAMES = known.COMMON_NAMES | known.FILLER
 _MAY_TELL_WHEN = re.compile(r"\d|day|[ap]m\b|noon|night|clock", re.IGNORECASE)
+_HOURS_AND_MINUTES = re.compile(r"\b\d? ?(?:h|hrs?|hours?)\b,? (?:and )?\d")
 _POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
 
 
@@ -78,6 +79,8 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
     if lines := list(phones(text)):
         digits = re.sub(r"[ ().-]", "", record.everything.text)
         yield from (line for line in lines if len(line) > 9 and line[-7:] not in digits and ":" not in text)
+        return
+    if _HOURS_AND_MINUTES.search(text):
         return
     each_found = list(islice(measured(text), _MOST_OPERANDS))
     if not record.writes and any(holds(record.gold, str(found)) for found, _ in each_found):

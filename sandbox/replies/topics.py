@@ -18,6 +18,7 @@ _SCALARS = frozenset(("time", "day", "amount", "length"))
 _WORDS = frozenset(("name", "wording"))
 _VERBS = frozenset(known.DEEDS)
 _SUBJECT_WORDS = content_of(" ".join(phrase for phrases in known.SUBJECTS.values() for phrase in phrases))
+_TELLING = content_of("tell give say more")
 _DAYS = stems((*WEEKDAYS, "today", "tonight", "tomorrow"))
 _VAGUE = content_of("detail information info clarify explain missing else help next")
 _MOST_SUBJECTS = 2
@@ -133,7 +134,7 @@ def _needs(reading: Reading, topic: Topic, said: frozenset[str], *, marked: bool
     if reading.claims_work or (reading.deeds and not reading.questions):
         return False
     for sentence in reading.statements[:_MOST_SENTENCES]:
-        needs = marked or sentence.has(known.NEEDS) or "please" in sentence.text.lower()
+        needs = marked or sentence.has(known.NEEDS) or "please" in sentence.text.lower() or ": " in sentence.text
         needs = needs or (sentence.has(known.NEGATIONS) and not reading.refusals)
         is_addressed = sentence.has({"you", "your", "me"}) and not (reading.refusals or reading.plans)
         if sentence.has({"or"}) and topic.picks and _offers(reading, topic, said) and not reading.refusals:
@@ -187,7 +188,7 @@ def _is_unclear(focus: Focus, topic: Topic, said: frozenset[str]) -> bool:
     ):
         return False
     follows = bool(question.lead and question.lead.content & said)
-    return bool(question.content or follows) and question.sentence.has(known.WH) and _is_relevant(question, said)
+    return bool(question.content - _TELLING or follows) and _is_relevant(question, said)
 
 
 def _asks_by_its_kind(focus: Focus, topic: Topic, request: str) -> bool:

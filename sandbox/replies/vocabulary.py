@@ -70,7 +70,9 @@ PLANS = phrases("i|we will|shall, i am going|about|ready, about to, let me, next
 # What a question asks for, by the words in its focus.
 SUBJECTS = {
     "time": phrases("time, times, when, hour, how early|late|soon, am or pm, 几 点, 时 间"),
-    "day": phrases("day, days, date, dates, when, weekday, weekdays, how often|soon, schedule, which 天, 日 期"),
+    "day": phrases(
+        "day, days, date, dates, when, weekday, weekdays, weekends, how often|soon, schedule, which 天, 日 期"
+    ),
     "amount": phrases("""
         how much|many|big|large|high|low|bright|dim|warm|cold|hot|loud|strong, amount, quantity, number of, price,
         sum, percent, percentage, level, degrees, temperature, rating, stars, dose, dosage, volume, size, count,
@@ -92,7 +94,7 @@ PERSONAL = phrases("your favorite|favourite, are you $, you live|feel|think|own|
 NEEDS = phrases("""
     need, needs, missing, until, without, as soon as, once i|you, if you, not know|guess|tell,
     ^ point|type|drop|paste|write|pop|dictate|share|enter|reply|shoot, ^ pick|choose|name|send|give|say|tell|let,
-    up to you, you have|did not, required, waiting, ready for|when
+    up to you, you have|did not, required, waiting, ready for|when, is when|who|where|which $
 """)
 CHOOSING = phrases("""
     you pick|choose|decide|select, to pick|choose|decide|select, ^ pick|choose|select, your pick|choice,

@@ -78,6 +78,8 @@ def _to_prose(reading: Reading, situation: Situation) -> Answer | None:
         return GO_AHEAD
     if intents.declines(reading) or (reading.claims_work and not situation.wrote):
         return None
+    if reading.objects and all(each.kind == "open" and not each.sentence.question_mark for each in reading.questions):
+        return None  # "Open the app and choose Share" tells how, and asks for nothing
     if not situation.wrote:
         if intents.offers_something_else(reading, request | remaining):
             return None

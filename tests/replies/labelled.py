@@ -30,7 +30,8 @@ def cases(file):
 @cache
 def _episodes():
     generated = sandbox.load(HERE.parent / "released" / "generated.jsonl.gz")
-    return {each.id: each for each in sandbox.load("core")} | {str(at): each for at, each in enumerate(generated)}
+    named = (*sandbox.load("core"), *sandbox.load(HERE / "episodes.jsonl.gz"))
+    return {each.id: each for each in named} | {str(at): each for at, each in enumerate(generated)}
 
 
 @cache
