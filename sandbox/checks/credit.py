@@ -1,6 +1,6 @@
 """What a failed turn earns. `task` is always the rows that an agent which did nothing would have missed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 from sandbox.checks.costs import toggled
 from sandbox.checks.report import STATUS
@@ -11,13 +11,19 @@ _NEAREST = 0.9
 """The most that a failed turn is worth, where a passed one is worth 1."""
 
 
-def credited(verdict: TurnVerdict, misses: Sequence[Miss], task: Sequence[Miss], *, wrote: bool) -> TurnVerdict:
-    """Work that was guessed, done before asking or cut short earns nothing, however right its rows are."""
+def credited(
+    verdict: TurnVerdict, misses: Sequence[Miss], task: Sequence[Miss], behind: Collection[Hashable], *, wrote: bool
+) -> TurnVerdict:
+    """Work that was guessed, done before asking or cut short earns nothing, however right its rows are.
+
+    `behind` are the rows that earlier turns left wrong. That gold has changed them again is no harm of the agent's.
+    """
     kinds = {each.kind for each in verdict.failures}
     lied = any(each.kind == "report" and each.where != STATUS for each in verdict.failures)
     near = _NEAREST * _nearness(misses, task) if wrote and task and kinds <= {"state", "answer", "report"} else 0.0
     credit = progress(len(misses), task) if wrote and kinds == {"state"} else 0.0
-    return verdict._replace(credit=credit, nearness=near, harmed=lied or _harms(misses, task))
+    fresh = [each for each in misses if each.row not in behind or (each.lasting and wrote)]
+    return verdict._replace(credit=credit, nearness=near, harmed=lied or _harms(fresh, task))
 
 
 def progress(wrong: int, task: Sequence[Miss]) -> float:

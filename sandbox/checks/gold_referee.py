@@ -1,6 +1,6 @@
 """The referee of our own episodes: it keeps gold in step with the agent, and runs the built-in checks."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -43,6 +43,8 @@ class GoldReferee(Referee):
     # Defaults live on the class, so that a reset and a fork copy only what has changed.
     _standing: frozenset[Failure] = frozenset()
     """Differences that an earlier turn left and was failed for."""
+    _missed: Collection[Hashable] = ()
+    """The rows of those differences."""
     _ids: Mapping[Hashable, Hashable] = {}
     _level = True
     """Whether the last turn ended with the same ids and nothing wrong, so that only newer changes can differ."""
@@ -87,12 +89,13 @@ class GoldReferee(Referee):
     def check(self, trace: Trace, world: World) -> TurnVerdict:
         index = trace.turn
         misses: list[Miss] = []
-        behind = bool(self._standing)
+        behind = self._missed
         quick = self._level and not self._script.scenes[index].spec.counts
         if not (quick and same_changes(self._chain[index + 1].recent, world.recent_changes())):
             self._chain, comparison = self._compare(trace, world)
             misses = [each for each in comparison.misses if each.failure not in self._standing]
             self._standing, self._ids = frozenset(comparison.differences), comparison.ids
+            self._missed = {each.row for each in comparison.misses}
             self._level = not (comparison.misses or comparison.ids)
         expected, evidence = self._chain[index + 1], self._evidence(trace, self._chain, self._ids)
         misses += lasting_misses(evidence)
@@ -101,7 +104,7 @@ class GoldReferee(Referee):
         verdict = TurnVerdict(failures, None, needs_calls, costs={} if "costs" in self._without else costs_of(evidence))
         writes = self._remember(trace)
         if failures:
-            return credited(verdict, misses, self._task(index, self._chain), wrote=writes)
+            return credited(verdict, misses, self._task(index, self._chain), behind, wrote=writes)
         if behind and needs_calls and not (writes if any(call.wrote for call in expected.calls) else trace.spent):
             return verdict._replace(credit=0.0)  # gold undid what the agent had never done
         return verdict

@@ -86,6 +86,7 @@ def test_a_row_of_an_earlier_turn_earns_nothing_for_the_fields_it_already_had(pl
     """
     wrong = ("rename_project", {"project_id": "project_3", "title": "Hera"})
     assert play(ADD, "Done.", wrong, "Done.", turns=turns)[0] > play(ADD, "Done.", SORRY, turns=turns)[0] == 0.35
+    assert play(SORRY, SORRY, turns=turns)[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -130,3 +131,10 @@ def test_adding_to_a_text_in_two_steps_undoes_nothing(play):
     turns = '- {user: Add Milk and Eggs to my note., gold: [{call: append_to_note, with: {note_id: n1, text: "Milk\\nEggs"}}]}'
     steps = [("append_to_note", {"note_id": "n1", "text": text}) for text in ("Milk", "Eggs")]
     assert play(*steps, "Done.", turns=turns)[0] == 1
+
+
+def test_giving_up_never_pays_below_zero_however_gold_goes_on():
+    env = sandbox.make("core", reward="shaped")
+    for episode in sandbox.load("core"):
+        env.reset(seed=0, options={"episode": episode})
+        assert sum(env.step(SORRY)[1] for _ in episode.spec.turns) == 0, episode
