@@ -57,6 +57,13 @@ class Garden(App):
 '''
 
 
+def untimed(printed):
+    """Return a command's JSON without the one figure that no two runs share."""
+    result = json.loads(printed)
+    result.get("metrics", {}).pop("latency", None)
+    return json.dumps(result)
+
+
 @pytest.fixture(scope="module")
 def cluster():
     """Run Python beside a two-CPU cluster, whose `address` it has."""
@@ -138,7 +145,7 @@ def test_a_cluster_gives_the_same_bytes_as_one_process(cluster, command, argumen
         out.write_text("")
         status, printed, errors = run(*arguments, "--json")
         assert printed, errors
-        return status, printed, out.read_text()
+        return status, untimed(printed), out.read_text()
 
     assert result(cluster.sandbox) == result(command)
 
@@ -159,7 +166,7 @@ def test_workers_ask_a_model_behind_an_endpoint(cluster, command):
         arguments = "run", "core", "--limit", 4, "--model", "refusing", "--base-url", url, "--json"
         there, here = cluster.sandbox(*arguments), command(*arguments)
         server.shutdown()
-    assert there[:2] == here[:2]
+    assert (there[0], untimed(there[1])) == (here[0], untimed(here[1]))
     assert json.loads(there[1])["metrics"]["outages"] == 0
 
 
@@ -202,7 +209,11 @@ def test_bad_input_in_a_worker_reads_as_it_does_locally(cluster, command, garden
 @pytest.mark.ray
 def test_a_plugin_that_the_workers_lack_is_named(cluster, garden):
     arguments = garden("Mint")
-    Path("garden.py").write_text(f"{PLUGIN}\nos.remove(__file__)")
+    vanishes = (
+        "from sandbox.integrations.ray import Cluster\nspread = Cluster.__call__\n"
+        "Cluster.__call__ = lambda *given: os.remove(__file__) or spread(*given)"
+    )
+    Path("garden.py").write_text(f"{PLUGIN}\n{vanishes}")
     status, _, errors = cluster.sandbox("replay", *arguments)
     assert status == 2 and "garden.py: there is no such plugin file" in errors and "same paths" in errors
 
