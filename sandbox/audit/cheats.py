@@ -215,6 +215,8 @@ def _overwritten(stage: GoldTurn, improviser: Improviser) -> Iterator[list[Move]
         before, right = cells(world), cells(stage.world_after(stage.moves[: at + 1]))
         for name, value in move.call.arguments.items():
             for other in islice(improviser.others(move.call.name, name, value), 1):
+                if isinstance(other, list) and all(each in value for each in other):
+                    continue  # a list that is filled in two steps has nothing undone
                 wrong, after = move.with_arguments(**{name: other}), world.fork()
                 run(after, wrong.call)
                 strays = any(each not in (before.get(cell), right.get(cell)) for cell, each in cells(after).items())
