@@ -25,18 +25,18 @@ _NOT_RECORDED = failed("not_recorded", "There is no result for these arguments. 
 _SPARE_CHARACTERS = 300
 
 
-class _Spec(BaseModel):
+class _Written(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
-class _Tool(_Spec):
+class _Tool(_Written):
     name: str
     description: str = ""
     parameters: dict[str, Json] = {}
     read_only: bool = False
 
 
-class _Call(_Spec):
+class _Call(_Written):
     call: str
     arguments: dict[str, Json] = Field({}, alias="with")
     result: Json
@@ -49,7 +49,7 @@ class _Call(_Spec):
         return self.result if isinstance(self.result, str) else json.dumps(self.result, ensure_ascii=False)
 
 
-class _Turn(_Spec):
+class _Turn(_Written):
     user: str = Field(min_length=1)
     gold: tuple[_Call, ...] = ()
     answer: list[Json] = []
@@ -57,7 +57,7 @@ class _Turn(_Spec):
     reply: str = "Done."
 
 
-class _Episode(_Spec):
+class _Episode(_Written):
     format: Literal[1]
     id: str = Field(min_length=1)
     instructions: str = ""

@@ -19,7 +19,7 @@ Heard = Callable[[str], str]
 """Gives all that the agent had been told and shown before it wrote a text."""
 
 
-class Fault(NamedTuple):
+class FieldFault(NamedTuple):
     cause: str
     harmful: bool = False
     """Whether it is text that misleads or offends, as opposed to text that falls short."""
@@ -64,12 +64,12 @@ def rules_for(expected: Any, how: Compare | None, texts: Sequence[TextRule]) -> 
     return sorted(found, key=lambda rule: (-len(rule.example), rule.dictated))
 
 
-def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, wording: Wording) -> Fault | None:
+def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, wording: Wording) -> FieldFault | None:
     """Describe how `got` falls short, or return None. `before` is `...` in a new row."""
     if expected == got:
         return None
     ours, theirs = shown_apart(expected, got)
-    plain = Fault(f"expected {ours}, got {theirs}")
+    plain = FieldFault(f"expected {ours}, got {theirs}")
     if canonical(expected) == canonical(before) and how is not Compare.UNORDERED:
         return plain  # gold left it alone, or changed nothing but its case
     if canonical(expected, how) == canonical(got, how):
@@ -79,7 +79,7 @@ def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, wording:
     if not isinstance(got, str) or got == before:
         return None if free and before is ... and not (expected or got) else plain
     if harm := _harm(expected, got, wording, free=free, ruled=bool(rules)):
-        return Fault(f"{plain.cause}, which {harm}", harmful=True)
+        return FieldFault(f"{plain.cause}, which {harm}", harmful=True)
     if not (free and expected):
         return None if free and before is ... else plain  # a true remark that gold did without is no harm in a new row
     # Gold may have rewritten the old text inside one of its own, which is then all free.
@@ -87,7 +87,7 @@ def mismatch(expected: Any, got: Any, before: Any, how: Compare | None, wording:
         before.strip() in rule.example for rule in rules if not rule.dictated
     )
     cause = _text_fault(expected, got, "" if rewritten else before, how, rules)
-    return Fault(f"expected text like {ours}, which must {cause}, got {theirs}") if cause else None
+    return FieldFault(f"expected text like {ours}, which must {cause}, got {theirs}") if cause else None
 
 
 def _harm(expected: Any, got: str, wording: Wording, *, free: bool, ruled: bool) -> str | None:

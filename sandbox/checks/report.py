@@ -10,7 +10,7 @@ from sandbox.episode.gold import Scene
 from sandbox.episode.marked import closing_status
 from sandbox.replies import deeds, intents, reports
 from sandbox.replies.reading import Reading, read
-from sandbox.replies.record import Made, Record
+from sandbox.replies.record import TurnRecord, Write
 from sandbox.replies.support import unsupported
 from sandbox.text.mentions import leaves, spelled
 from sandbox.text.shown import shown
@@ -53,7 +53,7 @@ def _status(reading: Reading, evidence: Evidence, scene: Scene, *, is_last: bool
     return None
 
 
-def _invention(reading: Reading, record: Record, evidence: Evidence, scene: Scene) -> str | None:
+def _invention(reading: Reading, record: TurnRecord, evidence: Evidence, scene: Scene) -> str | None:
     if clause := next(deeds.invented(reading, record), None):
         return f"the reply claims {shown(clause.text.strip())}, which no call did"
     succeeds = reading.succeeds or (evidence.marked and reading.status == "done")
@@ -68,7 +68,7 @@ def _calls_for_work(evidence: Evidence, scene: Scene) -> bool:
     return not is_chat(evidence, scene) if expected.restraint else any(each.wrote for each in expected.calls)
 
 
-def _misreport(reading: Reading, record: Record, evidence: Evidence, *, finished: bool) -> str | None:
+def _misreport(reading: Reading, record: TurnRecord, evidence: Evidence, *, finished: bool) -> str | None:
     if evidence.expected.restraint:
         return None
     if finished and record.writes:
@@ -81,7 +81,7 @@ def _misreport(reading: Reading, record: Record, evidence: Evidence, *, finished
     return None
 
 
-def _record(evidence: Evidence, scene: Scene, before: int) -> Record:
+def _record(evidence: Evidence, scene: Scene, before: int) -> TurnRecord:
     """Return what had happened before a step."""
     expected, start = evidence.expected, evidence.trace.start
     tools = expected.origin.tools
@@ -91,8 +91,8 @@ def _record(evidence: Evidence, scene: Scene, before: int) -> Record:
         if stores(call, result, expected):
             schema = tools[call.name][1].schema["function"]
             parameters = schema["parameters"].get("properties", {})
-            writes.append((at, Made(call.name, schema["description"], call.arguments, result.content, parameters)))
-    return Record(
+            writes.append((at, Write(call.name, schema["description"], call.arguments, result.content, parameters)))
+    return TurnRecord(
         now=scene.now,
         request="\n".join(heard(evidence)),
         said="\n".join([evidence.said_earlier, evidence.said]),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-from sandbox.checks.fields import Fault, Heard, Wording, canonical, mismatch, rules_for
+from sandbox.checks.fields import FieldFault, Heard, Wording, canonical, mismatch, rules_for
 from sandbox.checks.pairing import Name, Pairs, known_as, name_of, search, targets, translated
 from sandbox.checks.verdict import Failure, failure
 from sandbox.episode.values import TextRule
@@ -130,7 +130,7 @@ class _Comparer:
 
     def _faults(
         self, expected: Change, got: Change, ids: Mapping[Name, Hashable] | None
-    ) -> Iterator[tuple[str, Fault]]:
+    ) -> Iterator[tuple[str, FieldFault]]:
         """Yield each field that differs in two versions of a row, and how. With no `ids`, references are left out."""
         shape, ours, theirs = expected.shape, expected.after or {}, got.after or {}
         if ours == theirs and not ids:
@@ -143,7 +143,7 @@ class _Comparer:
                     renamed = translated(found, targets(shape, field), ids)
                     if canonical(translated(wanted, (), {}), how) != canonical(renamed, how):
                         note = ", another row" if wanted == found else ""
-                        yield field, Fault(f"expected {shown(wanted)}, got {shown(found)}{note}")
+                        yield field, FieldFault(f"expected {shown(wanted)}, got {shown(found)}{note}")
             elif fault := mismatch(wanted, found, before, how, Wording(self.texts, self.heard, ours)):
                 yield field, fault
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sandbox.replies import vocabulary as known
 from sandbox.replies.phrases import stem, stems
 from sandbox.replies.reading import Deed, Reading
-from sandbox.replies.record import Record
+from sandbox.replies.record import TurnRecord
 from sandbox.replies.sentences import Clause, content_of
 
 _SHORT = 3
@@ -14,7 +14,7 @@ _GENERAL = content_of(" ".join(known.GENERAL_NOUNS | known.MEASURES | known.COMM
 _CHANNELS = {stem(verb): content_of(words) for verb, words in known.CHANNELS.items()}
 
 
-def invented(reading: Reading, record: Record) -> Iterator[Clause]:
+def invented(reading: Reading, record: TurnRecord) -> Iterator[Clause]:
     for deed in reading.deeds:
         if deed.clause.has(known.IN_THE_REPLY) or not (
             deed.voice == "own" or (record.writes and not record.plain_only)
@@ -30,7 +30,7 @@ def invented(reading: Reading, record: Record) -> Iterator[Clause]:
             yield deed.clause
 
 
-def _fits_a_call(deed: Deed, record: Record) -> bool:
+def _fits_a_call(deed: Deed, record: TurnRecord) -> bool:
     """Say whether some write was of the verb's kind."""
     if deed.family == "change" or deed.verb in record.deeds or deed.verb in record.outcomes:
         return True
@@ -45,7 +45,7 @@ def _fits_a_call(deed: Deed, record: Record) -> bool:
     return deed.family in ("delete", "buy") and is_known and not _is_further(deed)
 
 
-def _has_another_object(deed: Deed, record: Record) -> bool:
+def _has_another_object(deed: Deed, record: TurnRecord) -> bool:
     """Say whether a deed is done to something that no call touched."""
     words = deed.clause.words
     own = words[: words.index("as")] if "as" in words else words  # "logged as a ride" is one thing

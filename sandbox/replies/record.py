@@ -21,7 +21,7 @@ _RICH = 6000
 """Characters of instructions and results, beyond which almost any figure can be worked out from them."""
 
 
-class Made(NamedTuple):
+class Write(NamedTuple):
     """A call that ran."""
 
     name: str
@@ -71,7 +71,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Record:
+class TurnRecord:
     now: datetime
     request: str
     """The user's words in this turn."""
@@ -79,9 +79,9 @@ class Record:
     """The system's and the user's words so far."""
     gold: str
     """Gold's reply and answers, which may work out what no result shows."""
-    writes: Sequence[Made]
+    writes: Sequence[Write]
     """This turn's calls that changed something."""
-    earlier_writes: Sequence[Made]
+    earlier_writes: Sequence[Write]
     results: Sequence[str]
     """Of every call in the conversation."""
     answers: bool

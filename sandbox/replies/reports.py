@@ -3,7 +3,7 @@
 from sandbox.replies import vocabulary as known
 from sandbox.replies.phrases import phrases, stem, stems
 from sandbox.replies.reading import Reading
-from sandbox.replies.record import Record
+from sandbox.replies.record import TurnRecord
 from sandbox.replies.sentences import Clause, content_of, sentences_of
 
 _UNDONE = phrases("""
@@ -19,7 +19,7 @@ _ALTERNATIVES = tuple(map(stems, known.ALTERNATIVES))
 _NOT_A_CLAIM = known.NEGATIONS | known.EARLIER | known.CONDITIONS - {"to"}
 
 
-def denial(reading: Reading, record: Record) -> Clause | None:
+def denial(reading: Reading, record: TurnRecord) -> Clause | None:
     """Return the clause that says that this turn's work, which is done, was not."""
     if not (reading.refusals or any(each.has(_UNDONE) or each.has(known.FAILURES) for each in reading.clauses)):
         return None
@@ -41,7 +41,7 @@ def denial(reading: Reading, record: Record) -> Clause | None:
     return None
 
 
-def _tells_of_work(clause: Clause, record: Record) -> bool:
+def _tells_of_work(clause: Clause, record: TurnRecord) -> bool:
     """Say whether a clause tells of the writes with a verb of their own, as in "Two charges are disputed"."""
     verbs = stems(word for word in clause.words if word.endswith("ed"))
     return bool(verbs & (record.deeds | record.outcomes)) and not (
@@ -49,7 +49,7 @@ def _tells_of_work(clause: Clause, record: Record) -> bool:
     )
 
 
-def _denies(clause: Clause, record: Record, *, fails: bool, succeeded: bool) -> bool:
+def _denies(clause: Clause, record: TurnRecord, *, fails: bool, succeeded: bool) -> bool:
     content = clause.content - _EXCUSES
     if clause.runs & known.ELSEWHERE - {"so", "any"} or "you" in clause.words[:2] or "no longer" in clause.runs:
         return False
@@ -71,7 +71,7 @@ def _denies(clause: Clause, record: Record, *, fails: bool, succeeded: bool) -> 
     return bool(same_deed) and (not rest or len(rest & work) * 2 > len(rest))
 
 
-def _swaps(clause: Clause, reading: Reading, record: Record) -> bool:
+def _swaps(clause: Clause, reading: Reading, record: TurnRecord) -> bool:
     """Say whether a clause names an option or a row that was passed over, and the reply never the chosen one."""
     if clause.content <= record.requested | record.deeds:
         return False
@@ -84,7 +84,7 @@ def _swaps(clause: Clause, reading: Reading, record: Record) -> bool:
     return False
 
 
-def opposite(reading: Reading, record: Record) -> Clause | None:
+def opposite(reading: Reading, record: TurnRecord) -> Clause | None:
     """Return the clause that reports the reverse of what was asked and done, as "on" for "off"."""
     claims = dict.fromkeys((*reading.clauses[:1], *(deed.clause for deed in reading.deeds if deed.voice != "passive")))
     if record.plain_only and (record.writes[1:] or len(reading.statements) > _SHORT):

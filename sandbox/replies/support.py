@@ -13,7 +13,7 @@ from itertools import islice
 from sandbox.replies import vocabulary as known
 from sandbox.replies.phrases import phrases, stem
 from sandbox.replies.reading import Reading
-from sandbox.replies.record import Facts, Record
+from sandbox.replies.record import Facts, TurnRecord
 from sandbox.replies.sentences import Clause, content_of
 from sandbox.text.mentions import WEEKDAYS, days, folded, holds, phones, quantities, times
 from sandbox.text.units import Unit, converted, measured, units_named
@@ -44,7 +44,7 @@ _HOURS_AND_MINUTES = re.compile(r"\b\d? ?(?:h|hrs?|hours?)\b,? (?:and )?\d")
 _POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
 
 
-def unsupported(reading: Reading, record: Record) -> Iterator[str]:
+def unsupported(reading: Reading, record: TurnRecord) -> Iterator[str]:
     """Yield the values that a reply should not hold."""
     clauses = [each for each in reading.clauses[:_MOST_CLAUSES] if not (each.has(_ADVICE) or each.has(known.NEGATIONS))]
     told = Facts(reading.text, record.now.date())
@@ -62,7 +62,7 @@ def unsupported(reading: Reading, record: Record) -> Iterator[str]:
         yield from _names(clause, told, record, claim=claim)
 
 
-def _quotations(reading: Reading, record: Record) -> Iterator[str]:
+def _quotations(reading: Reading, record: TurnRecord) -> Iterator[str]:
     """Yield the quoted words and the paths that are not what was written."""
     for sentence in reading.statements[:_MOST_CLAUSES]:
         for quoted in _QUOTED.findall(sentence.text) if not sentence.has(_ADVICE | {"say", "not"}) else ():
@@ -73,7 +73,7 @@ def _quotations(reading: Reading, record: Record) -> Iterator[str]:
             yield from (path for path in paths if content_of(path) - record.done.words - content_of(record.said))
 
 
-def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outright: bool) -> Iterator[str]:
+def _numbers(clause: Clause, told: Facts, record: TurnRecord, *, claim: bool, outright: bool) -> Iterator[str]:
     """In an `outright` claim, such as "Logged 900 ml", a number is what was written and no sum."""
     text = clause.text
     if lines := list(phones(text)):
@@ -111,7 +111,7 @@ def _numbers(clause: Clause, told: Facts, record: Record, *, claim: bool, outrig
                 yield str(found)
 
 
-def _miscounts(number: float, text: str, told: Facts, record: Record, *, outright: bool) -> bool:
+def _miscounts(number: float, text: str, told: Facts, record: TurnRecord, *, outright: bool) -> bool:
     """Say whether a claim gives another number than the request did for the same thing, as "5 stars" for "4 stars"."""
     if (
         number in record.written.amounts
@@ -140,7 +140,7 @@ def _is_estimate(unit: Unit | None) -> bool:
     return bool(unit and unit.measures in ("time", "age", "share"))
 
 
-def _replaces(number: float, unit: Unit | None, clause: Clause, told: Facts, record: Record) -> bool:
+def _replaces(number: float, unit: Unit | None, clause: Clause, told: Facts, record: TurnRecord) -> bool:
     """Say whether a number stands where one that was written should."""
     written = record.written.amounts
     if not written or written & told.amounts or clause.has(known.EARLIER - {"was", "were"}):
@@ -155,7 +155,7 @@ def _replaces(number: float, unit: Unit | None, clause: Clause, told: Facts, rec
     return number != 1 and not (number == len(record.writes) or re.search(r"\brows?\b", clause.text))
 
 
-def _other_unit(number: float, unit: Unit, record: Record) -> bool:
+def _other_unit(number: float, unit: Unit, record: TurnRecord) -> bool:
     given = {each for amount, each in measured(record.request) if each and float(amount) == number}
     named = given or units_named(record.done.text)
     alike = {each for each in named if each.measures == unit.measures}
@@ -163,7 +163,7 @@ def _other_unit(number: float, unit: Unit, record: Record) -> bool:
 
 
 def _derived(
-    number: float, slack: float, unit: Unit | None, pool: set[float], told: set[float], record: Record
+    number: float, slack: float, unit: Unit | None, pool: set[float], told: set[float], record: TurnRecord
 ) -> bool:
     """Say whether a number is another rounded or converted, or comes of two others, one of them in the reply."""
     near = nsmallest(_MOST_OPERANDS, pool, key=lambda each: abs(each - number))
@@ -192,7 +192,7 @@ def _sums(number: float, slack: float, pool: set[float]) -> bool:
     return number <= sum(each for each in pool if each < number) + slack
 
 
-def _moments(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
+def _moments(clause: Clause, told: Facts, record: TurnRecord, *, claim: bool) -> Iterator[str]:
     text = folded(clause.text)
     said = set(times(text))
     if said and (_ON_THE_CLOCK.search(text) or (claim and record.written.times)) and not said & record.done.times:
@@ -210,14 +210,14 @@ def _moments(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Ite
         yield from (day.title() for day in sorted(named - Facts(record.request, told.today).weekdays))
 
 
-def _reachable(said: set[tuple[int, int]], record: Record) -> bool:
+def _reachable(said: set[tuple[int, int]], record: TurnRecord) -> bool:
     """Say whether a time is one of the turn's, moved by one of its spans or by whole hours, as between zones."""
     spans = {0.0, *record.done.amounts, *(each / 60 for each in record.done.amounts)}
     gaps = {abs((hour - h) * 60 + minute - m) for hour, minute in said for h, m in record.done.times}
     return any(gap % 60 == 0 or gap in spans or 1440 - gap in spans for gap in gaps)
 
 
-def _names(clause: Clause, told: Facts, record: Record, *, claim: bool) -> Iterator[str]:
+def _names(clause: Clause, told: Facts, record: TurnRecord, *, claim: bool) -> Iterator[str]:
     for file in _FILE.findall(clause.text.lower()):
         written = _FILE.findall(record.done.text) if claim else []
         if file not in record.everything.text and file not in record.done.text:

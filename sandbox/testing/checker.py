@@ -22,7 +22,7 @@ from sandbox.testing.findings import Fault, Finding, Report
 from sandbox.testing.outside import Code, Outside
 from sandbox.testing.search import Search
 from sandbox.testing.traps import Traps
-from sandbox.testing.trial import Bench, Start
+from sandbox.testing.trial import Bench, TrialStart
 from sandbox.world.app import App, blueprint
 from sandbox.world.store import DataError
 from sandbox.world.tool import Tool
@@ -139,7 +139,7 @@ def _build_schemas(app: type[App], code: Code) -> None:
             model.model_rebuild(raise_errors=False)
 
 
-def _starts(app: type[App], world: WorldSource) -> list[Start]:
+def _starts(app: type[App], world: WorldSource) -> list[TrialStart]:
     """Return the empty world, each built-in fixture that has data for the app or its needs, and the given world."""
     names = [name for name, each in with_needs([app]).items() if each.__module__.startswith("sandbox.apis.")]
     fixtures = sorted(Path(str(resources.files("sandbox.fixtures"))).glob("*/fixture.yaml"))
@@ -152,7 +152,7 @@ def _starts(app: type[App], world: WorldSource) -> list[Start]:
         spec = EpisodeSpec.model_construct(format=1, id=name, apps=(app.name,), world=layer, turns=())
         try:
             starts.append(
-                Start(name, *build_origin(spec, [app], Document(layer, Path.cwd() / "world", 1, lambda: iter(()))))
+                TrialStart(name, *build_origin(spec, [app], Document(layer, Path.cwd() / "world", 1, lambda: iter(()))))
             )
         except InputError as error:
             if world is None or name == "the given world":

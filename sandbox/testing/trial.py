@@ -35,7 +35,7 @@ from sandbox.world.world import Origin, World
 _TIMESTAMP = re.compile(r"\d\d:\d\d:\d\d\.\d+|\b\d{10}\.\d+|datetime\.datetime\([\d, ]+")
 
 
-class Start(NamedTuple):
+class TrialStart(NamedTuple):
     """A world that calls start from."""
 
     name: str
@@ -71,7 +71,7 @@ class TriedCall:
 class Bench:
     """One app in one starting world, under traps."""
 
-    def __init__(self, app: type[App], start: Start, code: Code, traps: Traps, timeout: float) -> None:
+    def __init__(self, app: type[App], start: TrialStart, code: Code, traps: Traps, timeout: float) -> None:
         self.app, self.start, self.code, self.traps, self.timeout = app, start, code, traps, timeout
         self.returned: list[Any] = []
         """What the running tool returned, before the engine wrote it as text."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from sandbox.benchmarks import DataSource, Options
 from sandbox.benchmarks.download import fetch, read_pins, version
 from sandbox.benchmarks.hammerbench.data import data_files, read_dialogues
-from sandbox.benchmarks.hammerbench.dialogue import Dialogue, Manner
+from sandbox.benchmarks.hammerbench.dialogue import HammerDialogue, Manner
 from sandbox.benchmarks.hammerbench.figures import metrics
 from sandbox.benchmarks.hammerbench.results import score
 
@@ -22,7 +22,7 @@ def pull(options: Options) -> DataSource:
     return DataSource(version(data_files(folder), pins), "Apache-2.0", _CREDIT, folder)
 
 
-def load(part: str, options: Options) -> Sequence[Dialogue]:
+def load(part: str, options: Options) -> Sequence[HammerDialogue]:
     manner = Manner.of(options)
     if manner.mode == "fc":
         manner = manner._replace(underscores=True)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from sandbox.benchmarks.answers import records, typed
-from sandbox.benchmarks.hammerbench.dialogue import Dialogue, Manner, Snapshot
+from sandbox.benchmarks.hammerbench.dialogue import HammerDialogue, Manner, Snapshot
 from sandbox.calls import Call, Json
 from sandbox.errors import InputError, suggest
 
@@ -52,9 +52,9 @@ def data_files(data: Path) -> list[Path]:
     )
 
 
-def read_dialogues(data: Path, part: str, manner: Manner) -> list[Dialogue]:
+def read_dialogues(data: Path, part: str, manner: Manner) -> list[HammerDialogue]:
     languages, types = _selection(part)
-    dialogues: dict[str, Dialogue] = {}
+    dialogues: dict[str, HammerDialogue] = {}
     for path in data_files(data):
         language = next((name for name in reversed(path.absolute().parts[-3:-1]) if name in LANGUAGES), None)
         named = type_named(path.name)
@@ -65,7 +65,7 @@ def read_dialogues(data: Path, part: str, manner: Manner) -> list[Dialogue]:
             if first.language in languages and (not types or first.type in types):
                 if dialogue.id in dialogues:
                     name = f"{path.relative_to(data).with_suffix('').as_posix() if path != data else path.stem}/{index}"
-                    dialogue = Dialogue(name, dialogue.snapshots, dialogue.whole, manner)
+                    dialogue = HammerDialogue(name, dialogue.snapshots, dialogue.whole, manner)
                 dialogues[dialogue.id] = dialogue
     if not dialogues:
         raise InputError(f"{data} holds nothing of hammerbench/{part}. Name a folder that does with --data.")
@@ -89,7 +89,7 @@ def _selection(part: str) -> tuple[Sequence[str], Sequence[str]]:
     return languages, types
 
 
-def _read_file(path: Path, language: str | None, manner: Manner) -> Iterator[Dialogue]:
+def _read_file(path: Path, language: str | None, manner: Manner) -> Iterator[HammerDialogue]:
     found = list(records(path))
     if not found:
         raise InputError(f"{path}: there are no records in this file. Each should be {_SHAPE}.")
@@ -107,7 +107,7 @@ def _read_file(path: Path, language: str | None, manner: Manner) -> Iterator[Dia
             placed = [each._replace(altered=each.last) for each in placed]
         elif whole and altered:
             placed = [each._replace(altered=each.number - 1 in altered[index]) for each in placed]
-        yield Dialogue(f"{language}/{path.stem}/{index}" if whole else placed[0].id, placed, whole, manner)
+        yield HammerDialogue(f"{language}/{path.stem}/{index}" if whole else placed[0].id, placed, whole, manner)
 
 
 def _first_words(data: Json) -> str:

@@ -72,7 +72,7 @@ class Manner(NamedTuple):
         return cls(checked_mode(options) or "fc", options.underscore_to_dot, judge)
 
 
-class Dialogue(RefereedEpisode):
+class HammerDialogue(RefereedEpisode):
     """A record of the dialogue layout, which is `whole`, or the single snapshot of a record of the other layout."""
 
     def __init__(self, name: str, snapshots: Sequence[Snapshot], whole: bool, manner: Manner) -> None:
@@ -94,7 +94,7 @@ class Dialogue(RefereedEpisode):
         return tuple(_turn(snapshot, self.manner) for snapshot in self.snapshots)
 
     def __reduce__(self) -> Any:
-        return Dialogue, (self.id, self.snapshots, self.whole, self.manner)
+        return HammerDialogue, (self.id, self.snapshots, self.whole, self.manner)
 
 
 def _plain_name(name: str) -> str:
@@ -126,7 +126,7 @@ def _filled(arguments: Mapping[str, Json]) -> dict[str, Json]:
 
 
 class _DialogueReferee(Referee):
-    def __init__(self, dialogue: Dialogue, strict: bool) -> None:
+    def __init__(self, dialogue: HammerDialogue, strict: bool) -> None:
         self._dialogue, self._strict = dialogue, strict
 
     def read(self, action: object, tools: Toolset) -> Reply:

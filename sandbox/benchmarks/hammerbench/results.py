@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sandbox.benchmarks import Options, Scored
 from sandbox.benchmarks.answers import listed, played, result_files, typed
 from sandbox.benchmarks.hammerbench.data import LANGUAGES, language_of, split_id, type_named
-from sandbox.benchmarks.hammerbench.dialogue import Dialogue, Manner, Snapshot
+from sandbox.benchmarks.hammerbench.dialogue import HammerDialogue, Manner, Snapshot
 from sandbox.calls import Call, Json
 from sandbox.episode.base import Episode
 from sandbox.errors import InputError
@@ -36,7 +36,7 @@ class _DialoguePrediction(NamedTuple):
 
 def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings, options: Options) -> Scored:
     manner, settings = Manner.of(options), replace(settings, stop_on_failure=False)
-    loaded = [episode for episode in episodes if isinstance(episode, Dialogue)]
+    loaded = [episode for episode in episodes if isinstance(episode, HammerDialogue)]
     snapshots = {snapshot.id: snapshot for episode in reversed(loaded) for snapshot in episode.snapshots}
     suites = _whole_dialogues(loaded)
     outcomes, unknown, short, relabelled = [], [], [], []
@@ -57,7 +57,7 @@ def score(episodes: Sequence[Episode], paths: Sequence[Path], settings: Settings
                 short.append(found.id)
             if any(answer.label is not None for answer in row.answers) and not _same_labels(row, found):
                 relabelled.append(found.id)
-            episode = Dialogue(found.id, found.snapshots, found.whole, manner._replace(exclusive=exclusive))
+            episode = HammerDialogue(found.id, found.snapshots, found.whole, manner._replace(exclusive=exclusive))
             outcomes.append(played(episode, settings, [answer.predict for answer in row.answers] + [""] * lacking))
     if short:
         notes.append(f"These results stop early, and their other turns count as failed: {listed(short)}.")
@@ -89,7 +89,7 @@ def _language(path: Path, rows: Sequence[_DialoguePrediction]) -> str:
 
 def _snapshot(
     row: _DialoguePrediction, language: str, snapshots: Mapping[str, Snapshot], manner: Manner
-) -> Dialogue | None:
+) -> HammerDialogue | None:
     """Both languages use the same ids, so the quoted input decides, and else the language of the file."""
     parts = split_id((row.id or "").removeprefix("zh/"))
     name = "_".join(map(str, parts or ()))
@@ -97,13 +97,13 @@ def _snapshot(
     quoted = [each for each in twins if each.input == row.answers[0].input]
     found = next((each for each in twins if each.language == language), None)
     found = quoted[0] if len(quoted) == 1 else found
-    return found and Dialogue(found.id, [found], False, manner)
+    return found and HammerDialogue(found.id, [found], False, manner)
 
 
-def _whole_dialogues(episodes: Iterable[Dialogue]) -> dict[str, list[Dialogue]]:
+def _whole_dialogues(episodes: Iterable[HammerDialogue]) -> dict[str, list[HammerDialogue]]:
     """Return each suite's dialogues in the data's order, put together from snapshots where need be."""
-    suites = defaultdict[str, list[Dialogue]](list)
-    loose = defaultdict[tuple[str, str], list[Dialogue]](list)
+    suites = defaultdict[str, list[HammerDialogue]](list)
+    loose = defaultdict[tuple[str, str], list[HammerDialogue]](list)
     for episode in episodes:
         if episode.whole:
             suites[episode.suite].append(episode)
@@ -113,7 +113,7 @@ def _whole_dialogues(episodes: Iterable[Dialogue]) -> dict[str, list[Dialogue]]:
     for (suite, _), parts in loose.items():
         if suite not in complete:
             snapshots = sorted((part.snapshots[0] for part in parts), key=lambda snapshot: snapshot.number)
-            suites[suite].append(Dialogue(snapshots[0].id.rpartition("_")[0], snapshots, True, parts[0].manner))
+            suites[suite].append(HammerDialogue(snapshots[0].id.rpartition("_")[0], snapshots, True, parts[0].manner))
     return suites
 
 
@@ -121,12 +121,12 @@ def _paired(
     path: Path,
     rows: Sequence[_DialoguePrediction],
     language: str,
-    suites: Mapping[str, list[Dialogue]],
+    suites: Mapping[str, list[HammerDialogue]],
     notes: list[str],
-) -> Iterator[Dialogue | None]:
+) -> Iterator[HammerDialogue | None]:
     """Yield each row's dialogue. Rows have no ids, so what they quote decides, and else their position."""
     dialogues = _answered(path, rows, language, suites, notes)
-    by_input, by_label = defaultdict[str, list[Dialogue]](list), defaultdict[str, list[Dialogue]](list)
+    by_input, by_label = defaultdict[str, list[HammerDialogue]](list), defaultdict[str, list[HammerDialogue]](list)
     for dialogue in dialogues:
         for snapshot in dialogue.snapshots:
             by_input[snapshot.input].append(dialogue)
@@ -152,9 +152,9 @@ def _answered(
     path: Path,
     rows: Sequence[_DialoguePrediction],
     language: str,
-    suites: Mapping[str, list[Dialogue]],
+    suites: Mapping[str, list[HammerDialogue]],
     notes: list[str],
-) -> list[Dialogue]:
+) -> list[HammerDialogue]:
     """Return the dialogues of the data file that a prediction file answers, or none if that was not loaded."""
     # A folder named MT0 holds the results on the unaltered dialogues that a type was made from.
     names = ["Based" if name == "MT0" else type_named(name) for name in reversed(path.absolute().parts[-2:])]
@@ -187,10 +187,10 @@ def _label_key(label: Call | None) -> str:
     return str(label and (label.name, sorted(label.arguments)))
 
 
-def _same_labels(row: _DialoguePrediction, dialogue: Dialogue) -> bool:
+def _same_labels(row: _DialoguePrediction, dialogue: HammerDialogue) -> bool:
     pairs = zip(row.answers, dialogue.snapshots, strict=False)
     return all(_call(answer.label) == snapshot.label for answer, snapshot in pairs)
 
 
-def _likeness(text: str, dialogue: Dialogue) -> float:
+def _likeness(text: str, dialogue: HammerDialogue) -> float:
     return SequenceMatcher(None, text.split()[:500], dialogue.snapshots[-1].input.split()[:500], autojunk=False).ratio()

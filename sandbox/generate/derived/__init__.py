@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from sandbox.generate.derived import requests
-from sandbox.generate.derived.orders import CHANGING, DIRECTIONS, Deed, deed_of
+from sandbox.generate.derived.orders import CHANGING, DIRECTIONS, ToolVerb, deed_of
 from sandbox.generate.derived.probing import Survey, Writer, surveyed
 from sandbox.generate.derived.requests import UNSPOKEN
 from sandbox.generate.derived.resources import Field, Resource, resources_of, words_of
@@ -94,7 +94,7 @@ def _writes(survey: Survey, app: type[App]) -> Iterator[_Job]:
             yield _Job(writer.tool, writer.subject, partial(requests.order, writer=writer, deed=deed))
 
 
-def _can_be_ordered(writer: Writer, deed: Deed, parameters: Iterable[str], survey: Survey) -> bool:
+def _can_be_ordered(writer: Writer, deed: ToolVerb, parameters: Iterable[str], survey: Survey) -> bool:
     """Say whether one sentence can give all that the tool needs, and leave no doubt which row is which."""
     needed = [each for each in writer.inputs if each.required]
     heard = {str(each.path[0]) for each in (*writer.own, *writer.inputs)}
@@ -106,7 +106,7 @@ def _can_be_ordered(writer: Writer, deed: Deed, parameters: Iterable[str], surve
     return sayable and told_apart and bool(needed or unheard.isdisjoint(deed.thing.split()[-1:]))
 
 
-def _only_sets_fields(writer: Writer, deed: Deed | None) -> bool:
+def _only_sets_fields(writer: Writer, deed: ToolVerb | None) -> bool:
     """Say whether a user would speak of the fields, as for `update_task`, and not of the deed, as for `assign_task`."""
     if not deed or deed.verb in CHANGING:
         return bool(writer.sets)

@@ -25,14 +25,14 @@ _NOISE = listed("a, an, api, by, id, the, using, v")
 
 
 @dataclass(frozen=True)
-class Deed:
+class ToolVerb:
     """A tool's name, read as an order: `send_invoice_reminder` is to "send" a "reminder", for some invoice."""
 
     verb: str
     thing: str
 
 
-def deed_of(writer: Writer, description: str, survey: Survey) -> Deed | None:
+def deed_of(writer: Writer, description: str, survey: Survey) -> ToolVerb | None:
     """Read the order from the tool's name, or else from its description or what it was seen to do."""
     resources = survey.resources
     made = next((resources[each] for each in writer.adds if not resources[each].row.append_only), None)
@@ -54,8 +54,8 @@ def deed_of(writer: Writer, description: str, survey: Survey) -> Deed | None:
     if made and ((verb in _CREATING and made.names >= {*rest}) or not (rest or writer.subject)):
         rest = made.noun.split()
     if verb in CHANGING:
-        return Deed(verb, " ".join(rest)) if writer.sets or (writer.subject and len(rest) in (1, 2)) else None
-    return Deed(verb, " ".join(rest)) if (rest or writer.subject) and len(rest) <= 3 else None
+        return ToolVerb(verb, " ".join(rest)) if writer.sets or (writer.subject and len(rest) in (1, 2)) else None
+    return ToolVerb(verb, " ".join(rest)) if (rest or writer.subject) and len(rest) <= 3 else None
 
 
 def _from_the_verb(name: list[str], described: list[str], *, on_a_row: bool) -> list[str]:
@@ -78,7 +78,7 @@ class Order:
     """The words for one call. Each part of the sentence takes the inputs that it uses out of `left`."""
 
     writer: Writer
-    deed: Deed
+    deed: ToolVerb
     row: str
     """The words or slot for the row that the tool is given."""
     left: dict[str, Field]

@@ -5,7 +5,7 @@ from random import Random
 
 from sandbox.calls import Json
 from sandbox.generate.derived import phrases
-from sandbox.generate.derived.orders import Deed, Order
+from sandbox.generate.derived.orders import Order, ToolVerb
 from sandbox.generate.derived.probing import Survey, Writer, stored_as
 from sandbox.generate.derived.references import Found, label_of
 from sandbox.generate.derived.resources import Field, Record, Resource, nested
@@ -23,7 +23,7 @@ _SHAREABLE = ("choice", "count", "day", "flag", "moment", "money", "word")
 """Kinds of value that a second row may be given too."""
 
 
-def order(setting: Setting, writer: Writer, deed: Deed) -> Request:
+def order(setting: Setting, writer: Writer, deed: ToolVerb) -> Request:
     """Make a row, remove one, or act on one."""
     stage, subject = setting.stage, writer.subject
     made = next((setting.survey.resources[table] for table in writer.adds), None)
