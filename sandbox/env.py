@@ -18,7 +18,7 @@ from sandbox.checks.verdict import Verdict
 from sandbox.copies import own_copy
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError
-from sandbox.hosting.plugins import AppSource
+from sandbox.hosting.plugins import AppSource, app_sources
 from sandbox.rollout import Rollout, Settings
 from sandbox.settings import Reward
 from sandbox.suites import Episodes, find_episode, find_episodes
@@ -279,7 +279,7 @@ def make(
     """
     settings = Settings(reward, rules, noise, faults, distractors, stop_on_failure, checks, user, replies)
     options = Options(Path(data) if data else None, mode)
-    apps = tuple(apps)
+    apps = app_sources(apps)
     found = find_episodes(episodes, apps, options, snapshots=snapshots, prove=True)
     env = ToolsEnv(found, settings, render_mode=render_mode)
     if isinstance(episodes, str):

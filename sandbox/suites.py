@@ -15,7 +15,7 @@ from sandbox.benchmarks import NAMES, Options, benchmark
 from sandbox.checks.check import checks_in
 from sandbox.episode.base import Endless, Episode
 from sandbox.errors import InputError, suggest
-from sandbox.hosting.plugins import AppSource, resolve_apps
+from sandbox.hosting.plugins import AppSource, app_sources, resolve_apps
 from sandbox.reading import Document, read_documents
 from sandbox.reading.documents import READ_SUFFIXES, SUFFIXES
 from sandbox.reading.values import finite
@@ -43,7 +43,7 @@ def load(
         snapshots: Ask at each turn for the call as far as it is known, and run nothing.
     """
     options = Options(Path(data) if data else None, mode)
-    found = find_episodes(episodes, tuple(apps), options, snapshots=snapshots, prove=True)
+    found = find_episodes(episodes, app_sources(apps), options, snapshots=snapshots, prove=True)
     return found if isinstance(found, Endless) else list(found)
 
 

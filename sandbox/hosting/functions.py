@@ -48,8 +48,8 @@ def with_self(function: Function, call: Function | None = None, *, instead_of_fi
     """Return a method with a function's parameters and docstring. It calls `call`, or the function without `self`."""
 
     @wraps(function)
-    def method(instance: Any, /, **arguments: Any) -> Any:
-        return call(instance, **arguments) if call else function(**arguments)
+    def method(instance: Any, /, *given: Any, **arguments: Any) -> Any:
+        return call(instance, *given, **arguments) if call else function(*given, **arguments)
 
     signature = inspect.signature(function)
     rest = list(signature.parameters.values())[1 if instead_of_first else 0 :]
@@ -167,8 +167,8 @@ def _method(function: Function, data: _Data) -> Function:
     first = data.passed_to(function)
     plain = function.__func__ if first and isinstance(function, MethodType) else function
 
-    def call(instance: Any, /, **arguments: Any) -> Any:
+    def call(instance: Any, /, *given: Any, **arguments: Any) -> Any:
         with data.lent(values := vars(instance)):
-            return finished(plain(values[first], **arguments) if first else plain(**arguments))
+            return finished(plain(values[first], *given, **arguments) if first else plain(*given, **arguments))
 
     return with_self(plain, call, instead_of_first=bool(first))

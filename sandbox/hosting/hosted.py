@@ -132,9 +132,10 @@ class Hosted(App):
     @classmethod
     def _describe(cls) -> Blueprint:
         members = {name: member for base in reversed(cls.hosts.__mro__) for name, member in vars(base).items()}
+        rules = {name: member for name, member in members.items() if hasattr(member, "_is_rule")}
         public: dict[str, Function] = {}
         for name, member in members.items():
-            if name.startswith("_"):
+            if name.startswith("_") or name in rules:
                 continue
             if inspect.isfunction(member):
                 public[name] = member
@@ -147,7 +148,8 @@ class Hosted(App):
         offered = public if cls.methods is None else cls.methods
         reads = {*cls.read_only, *(name for name in public if getattr(public[name], "_tool_read_only", False))}
         tools = by_name(Method(name, public[name], name in reads) for name in dict.fromkeys(offered))
-        return Blueprint({"state": (Instance, (cls,))}, super()._describe().needs, tools)
+        own = super()._describe()
+        return Blueprint({"state": (Instance, (cls,))}, own.needs, tools, [*rules.values(), *own.rules])
 
 
 def differences(app: type[Hosted], before: Any, after: Any) -> Iterator[Change]:

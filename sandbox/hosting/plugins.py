@@ -65,6 +65,11 @@ def installed_apps() -> tuple[list[type[App]], list[str]]:
     return apps, broken
 
 
+def app_sources(apps: Iterable[AppSource]) -> tuple[AppSource, ...]:
+    """Return what was given as `apps`. One that was given without a list is taken too."""
+    return (apps,) if isinstance(apps, str | Path | type | ModuleType) else tuple(apps)
+
+
 def resolve_apps(sources: Iterable[AppSource]) -> tuple[type[App], ...]:
     """Turn App classes, plain classes, modules, plugin files and installed apps' names into apps."""
     apps: list[type[App]] = []

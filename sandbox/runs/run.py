@@ -10,7 +10,7 @@ from sandbox.calls import Json
 from sandbox.checks.check import Check, Function
 from sandbox.episode.base import Endless
 from sandbox.errors import InputError
-from sandbox.hosting.plugins import AppSource
+from sandbox.hosting.plugins import AppSource, app_sources
 from sandbox.models.model import KEY_VARIABLE, Model
 from sandbox.perturb import NOISE_LEVELS
 from sandbox.runs.agents import Agent, Gold, PythonAgent
@@ -96,7 +96,7 @@ def run(
     check_target(fail_under)
     named = NOISE_LEVELS if noise == "all" else [noise] if isinstance(noise, str) else list(dict.fromkeys(noise))
     settings = Settings(reward, rules, "clean", faults, distractors, stop_on_failure, checks, user, replies)
-    apps, options = tuple(apps), Options(Path(data) if data else None, mode)
+    apps, options = app_sources(apps), Options(Path(data) if data else None, mode)
     found = find_episodes(episodes, apps, options, snapshots=snapshots)
     if not isinstance(found, Endless):
         found = found[:limit]

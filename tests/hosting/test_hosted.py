@@ -1,3 +1,4 @@
+import inspect
 import json
 import pickle
 
@@ -98,3 +99,65 @@ def test_a_local_class_is_hosted_just_by_passing_it(tmp_path, act):
     env.reset()
     assert call(env.fork(), "bump") == 5
     assert [act(env, *[("bump",)] * times, "Done.").passed for times in range(3)] == [False, True, False]
+
+
+class Till:
+    def __init__(self):
+        self.paid = 0
+
+    def pay(self, amount: int) -> None:
+        """Pay out."""
+        self.paid += amount
+
+
+def _limit(self, turn):
+    """Pay out no more than 100."""
+    return "paid too much" if self.paid > 100 else None
+
+
+def _till_of_functions():
+    till = Till()
+
+    def pay(state, amount: int) -> None:
+        """Pay out."""
+        state.pay(amount)
+
+    @sandbox.rule
+    def limit(state, turn):
+        """Pay out no more than 100."""
+        return _limit(state, turn)
+
+    return sandbox.host([pay, limit], state=till, name="till")
+
+
+@pytest.mark.parametrize(
+    "app",
+    [
+        lambda: type("Till", (Till,), {"limit": sandbox.rule(_limit)}),
+        lambda: type("Till", (sandbox.host(Till),), {"limit": sandbox.rule(_limit)}),
+        _till_of_functions,
+    ],
+    ids=["in the class", "in a subclass of the app", "among functions"],
+)
+def test_a_rule_of_hosted_code_is_policy_and_no_tool(app):
+    turn = {"user": "Pay out 5.", "gold": [{"call": "pay", "with": {"amount": 5}}]}
+    env = sandbox.make({"id": "pay", "apps": ["till"], "turns": [turn]}, apps=[app()])
+    seen, _ = env.reset(seed=0)
+    assert [each["function"]["name"] for each in seen["tools"]] == ["pay"]
+    assert "Pay out no more than 100." in seen["messages"][0]["content"]
+    env.step({"name": "pay", "arguments": {"amount": 500}})
+    env.step("Done.")
+    assert ("policy", "paid too much") in [(each.kind, each.message) for each in env.verdict().failures]
+
+
+def test_one_app_needs_no_list(tmp_path):
+    plugin = tmp_path / "tills.py"
+    plugin.write_text(f"from sandbox import host\n\n{inspect.getsource(Till)}\n\napp = host(Till)\n")
+    episode = {
+        "id": "pay",
+        "apps": ["till"],
+        "turns": [{"user": "Pay 5.", "gold": [{"call": "pay", "with": {"amount": 5}}]}],
+    }
+    for app in (Till, plugin, str(plugin)):
+        assert sandbox.load(episode, apps=app)[0].id == sandbox.make(episode, apps=app).reset()[1]["episode"]
+    assert sandbox.run(episode, "gold", apps=str(plugin)).passed == 1
