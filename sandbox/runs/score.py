@@ -16,7 +16,7 @@ from sandbox.reading import Document, read_text
 from sandbox.rollout import Rollout, Settings
 from sandbox.runs.logs import episode_named, logged_chats
 from sandbox.runs.record import Outage, interrupted
-from sandbox.runs.store import is_run
+from sandbox.runs.store import is_run, read_header
 from sandbox.suites import find_episode
 
 
@@ -90,10 +90,22 @@ def score_files(
     if reworded:
         cause = "open with other words than their episodes, which may have changed since they were recorded"
         notes = [*notes, f"{len(reworded)} conversations {cause}: {', '.join(reworded[:10])}."]
+    notes = [*notes, *_checks_left_out(paths, episodes, Settings(**flags))]
     graded = {outcome.verdict.episode for outcome in outcomes}
     repeated = dict.fromkeys(str(key[0]) for key, count in Counter(keys).items() if count > 1)
     missing = [each for each in expected or by_id if each not in graded]
     return Scores(outcomes, missing, list(repeated), unknown, notes, " and ".join(sorted(rules)))
+
+
+def _checks_left_out(paths: Sequence[Path], episodes: Sequence[Episode], settings: Settings) -> Iterator[str]:
+    """A run keeps only the names of the checks that it was given, and without them a failure may now pass."""
+    here = [*(episodes if isinstance(episodes, Endless) else episodes[0]).checks, *settings.checks]
+    for path in filter(is_run, paths):
+        # A judge is stored with its question after its name, and its judgements stand without it.
+        stored = (name for name in read_header(path).settings.get("checks", ()) if not name.endswith(")"))
+        if absent := [name for name in stored if all(check.name != name for check in here)]:
+            cause = f"was played with checks that were not applied here: {', '.join(absent)}"
+            yield f"{path} {cause}. Give their file with --plugin."
 
 
 class _BadRecord(InputError):

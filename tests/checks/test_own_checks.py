@@ -129,6 +129,13 @@ def test_a_check_gives_one_verdict_through_every_face(helpdesk, files, command, 
         assert json.loads(out)["episodes"][0]["failures"][0] == live[0]._asdict()
 
 
+def test_score_says_when_it_lacks_a_check_that_the_run_was_given(files, command, tmp_path):
+    checks = [sandbox.check(name)(lambda turn: None) for name in ("privacy", "brevity")]
+    sandbox.run(files[0], "gold", apps=[files[1]], checks=checks, out=tmp_path / "run.sqlite")
+    _, out, err = command("score", files[0], tmp_path / "run.sqlite", "--plugin", files[1])
+    assert "checks that were not applied here: brevity." in " ".join((out + err).split())
+
+
 def test_a_plugins_check_reaches_a_generated_suite_and_survives_a_filter(tmp_path):
     (tmp_path / "terse.py").write_text("import sandbox\n@sandbox.check\ndef never(turn):\n    return 'no'\n")
     env = sandbox.make("generated/train?difficulty=easy", apps=[tmp_path / "terse.py"])
