@@ -261,6 +261,7 @@ def _record(row: Mapping[str, Json], schemas: Mapping[int, Json]) -> Record:
     verdict = json.loads(row["verdict"])
     said = Said.read({name: verdict.pop(name, None) for name in Said._fields})
     verdict |= {name: _failures(verdict.get(name, ())) for name in ("failures", "user_lapses")}
+    verdict["labels"] = {name: tuple(values) for name, values in verdict.get("labels", {}).items()}
     turns = (TurnVerdict(*turn) for turn in verdict["turns"])
     verdict["turns"] = tuple(_with_failures(turn, _failures) for turn in turns)
     return Record(

@@ -129,6 +129,12 @@ def test_a_check_gives_one_verdict_through_every_face(helpdesk, files, command, 
         assert json.loads(out)["episodes"][0]["failures"][0] == live[0]._asdict()
 
 
+def test_a_resumed_run_gives_verdicts_equal_to_the_live_ones(files, tmp_path):
+    options = {"agent": f"{files[1]}:leaky", "apps": [files[1]], "out": tmp_path / "run.sqlite"}
+    live = sandbox.run(files[0], **options)
+    assert sandbox.run(files[0], **options).verdicts == live.verdicts
+
+
 def test_score_says_when_it_lacks_a_check_that_the_run_was_given(files, command, tmp_path):
     checks = [sandbox.check(name)(lambda turn: None) for name in ("privacy", "brevity")]
     sandbox.run(files[0], "gold", apps=[files[1]], checks=checks, out=tmp_path / "run.sqlite")
