@@ -10,11 +10,12 @@ import sandbox
     [
         ("I submitted the last 2, for a total of €41.75.", True),
         ("I submitted 4, for a total of €120.30.", True),
-        ("I submitted 7.", False),
-        ("I submitted 4, for a total of €118.30.", False),
+        ("I submitted the first and the third, for €91.65, and then the rest.", True),
+        ("I couldn't submit them.", False),
+        ("I submitted 4 and emailed your manager.", False),
     ],
 )
-def test_a_count_or_a_subtotal_of_many_writes_must_be_true(reply, passes):
+def test_a_report_of_many_writes_may_add_them_up_and_may_not_deny_or_invent_one(reply, passes):
     totals = {"r1": 61.15, "r2": 17.4, "r3": 30.5, "r4": 11.25}
     about = {"employee": "em1", "day": "2030-03-01", "merchant": "Deskworks", "category": "equipment"}
     staff = {
