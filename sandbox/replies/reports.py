@@ -76,8 +76,9 @@ def _swaps(clause: Clause, reading: Reading, record: TurnRecord) -> bool:
     if clause.content <= record.requested | record.deeds:
         return False
     alike = ((each & content_of(record.request), each) for each in _ALTERNATIVES if clause.content & each)
+    answer = content_of(record.gold) if record.answers else frozenset()
     for chosen, others in (*alike, *record.choices()):
-        if chosen and (said := clause.content & others - chosen - record.requested):
+        if chosen and (said := clause.content & others - chosen - record.requested - answer):
             own = chosen - others or chosen
             if not (own & content_of(reading.text) or said & record.written.words or said <= record.deeds):
                 return True

@@ -134,3 +134,31 @@ def test_a_report_of_several_writes_fails_only_on_a_plain_falsehood(desk, act, r
     gold = ", ".join(f"{{call: add_project, with: {{title: {title}}}}}" for title in "ABC")
     env = desk(f"- {{user: 'Add the projects A, B and C.', gold: [{gold}]}}")
     assert act(env, *(("add_project", {"title": title}) for title in "ABC"), reply).passed is passes
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"), [("It's bo.lind@example.org.", True), ("I updated Cy Moss. It is bo.lind@example.org.", False)]
+)
+def test_an_answer_about_another_row_is_not_a_report_of_the_write(act, reply, passes):
+    people = [
+        {"id": "c1", "name": "Ada Park", "phone": "+12025550101"},
+        {"id": "c3", "name": "Cy Moss", "phone": "+12025550103"},
+        {
+            "id": "c2",
+            "name": "Bo Lind",
+            "phone": "+12025550102",
+            "email": "bo.lind@example.org",
+            "relationship": "neighbor",
+        },
+    ]
+    calls = [("find_contacts", {}), ("update_contact", {"contact_id": "c1", "company": "Initech"})]
+    turn = {
+        "user": "What's my neighbor's email address? Oh, and set the company of Ada Park to Initech.",
+        "gold": [{"call": name, "with": arguments} for name, arguments in calls],
+        "answer": "bo.lind@example.org",
+    }
+    env = sandbox.make(
+        {"id": "both", "apps": ["contacts"], "world": {"contacts": {"contacts": people}}, "turns": [turn]}
+    )
+    env.reset(seed=0)
+    assert act(env, *calls, reply).passed is passes
