@@ -37,7 +37,7 @@ def test_utf_8_is_read_as_such_however_short_or_late_its_sign(saved, text):
         (b"first line\nsecond\0 line and more of it", ":2: there is a NUL"),
         ("a\n小林".encode()[:-1], ":2: this line is cut off"),
         ("name\nこんにちは、".encode("cp932"), ":2: .* an encoding that is not read"),
-        (gzip.compress(b"abc" * 100)[:-9], "damaged or cut off"),
+        (gzip.compress(b"abc" * 100, mtime=0)[:-9], "damaged or cut off"),
     ],
 )
 def test_a_file_that_is_not_text_is_refused_with_the_cause(saved, data, cause):
