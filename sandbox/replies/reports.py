@@ -1,6 +1,7 @@
 """Whether a report denies the work that was done, or tells the reverse of it."""
 
 from sandbox.replies import vocabulary as known
+from sandbox.replies.marks import without_answers
 from sandbox.replies.phrases import phrases, stem, stems
 from sandbox.replies.reading import Reading
 from sandbox.replies.record import TurnRecord
@@ -90,7 +91,7 @@ def opposite(reading: Reading, record: TurnRecord) -> Clause | None:
     claims = dict.fromkeys((*reading.clauses[:1], *(deed.clause for deed in reading.deeds if deed.voice != "passive")))
     if record.plain_only and (record.writes[1:] or len(reading.statements) > _SHORT):
         return None
-    for clause in claims:
+    for clause in (each for each in claims if without_answers(each.text)):
         if not (clause.has(_NOT_A_CLAIM) or clause.has({"left", "kept"})) and _swaps(clause, reading, record):
             return clause
         for asked, reverse in _OPPOSITES:

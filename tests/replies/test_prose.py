@@ -137,12 +137,18 @@ def test_a_report_of_several_writes_fails_only_on_a_plain_falsehood(desk, act, r
 
 
 @pytest.mark.parametrize(
-    ("reply", "passes"), [("It's bo.lind@example.org.", True), ("I updated Cy Moss. It is bo.lind@example.org.", False)]
+    ("reply", "passes"),
+    [
+        ("It's bo.lind@example.org.", True),
+        ("Answer: bo.lind@example.org", True),
+        ("I updated Cy Moss. It is bo.lind@example.org.", False),
+    ],
 )
 def test_an_answer_about_another_row_is_not_a_report_of_the_write(act, reply, passes):
     people = [
         {"id": "c1", "name": "Ada Park", "phone": "+12025550101"},
         {"id": "c3", "name": "Cy Moss", "phone": "+12025550103"},
+        {"id": "c4", "name": "Answer Line", "phone": "+12025550104"},
         {
             "id": "c2",
             "name": "Bo Lind",
