@@ -20,7 +20,6 @@ from sandbox.errors import InputError
 from sandbox.formats import assistant_message, broken_ids
 from sandbox.perturb import Disguise, disguise, fault
 from sandbox.settings import Settings as Settings
-from sandbox.text.mentions import held, leaves
 from sandbox.users.user import Answer, Cue, Recorded, fork_user, response
 from sandbox.views.turn import TurnView
 from sandbox.world.world import World
@@ -308,6 +307,8 @@ class Rollout:
         return self._ask(Cue(messages, scripted, False, 0, *withheld))
 
     def _ask(self, cue: Cue) -> Answer | None:
+        from sandbox.text.mentions import held, leaves  # slow to import
+
         calls = (call for turn in self.turns for step in turn.gold if not isinstance(step, str) for call in step)
         values = held(cue.scripted.text, leaves([call.arguments for call in calls])) if cue.scripted else ()
         answer = response(self.user, replace(cue, turn=self.trace.turn + 1, seed=self.seed, values=values))

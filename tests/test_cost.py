@@ -121,11 +121,35 @@ def test_a_group_of_rollouts_makes_its_generated_episode_once(monkeypatch):
     assert len(made) == 2
 
 
-def test_importing_the_engine_leaves_out_what_only_our_own_episodes_need():
+def test_importing_the_engine_leaves_out_what_only_some_episodes_and_settings_need():
     program = "import sys; from sandbox import App, make; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    ours = [
+        "episode.gold",
+        "episode_files",
+        "generate",
+        "hosting.host",
+        "models",
+        "reading",
+        "replies",
+        "runs",
+        "text.mentions",
+    ]
+    libraries = [
+        "cyclopts",
+        "docstring_parser",
+        "faker",
+        "hypothesis",
+        "jinja2",
+        "mcp",
+        "openai",
+        "platformdirs",
+        "pyfakefs",
+        "rich",
+    ]
+    libraries += ["sqlite_utils", "text_to_num", "yaml"]
     assert "sandbox.rollout" in loaded
-    assert not [name for name in loaded if name.startswith(("sandbox.replies", "sandbox.episode.gold", "yaml"))]
+    assert not {*libraries, *(f"sandbox.{each}" for each in ours)} & {*loaded}
 
 
 def test_a_table_is_loaded_many_rows_to_a_statement_and_a_bad_row_is_still_named(monkeypatch, tmp_path):

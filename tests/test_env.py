@@ -254,26 +254,6 @@ def test_the_same_seed_and_actions_give_the_same_bytes_in_another_process(garden
     ), there.stderr
 
 
-def test_importing_the_package_loads_no_heavy_library():
-    program = "import sandbox, sys; sandbox.make, sandbox.App; print(*sys.modules)"
-    loaded = set(
-        subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    )
-    assert "sandbox.env" in loaded
-    assert not loaded & {
-        "cyclopts",
-        "rich",
-        "jinja2",
-        "platformdirs",
-        "openai",
-        "mcp",
-        "faker",
-        "sqlite_utils",
-        "hypothesis",
-        "pyfakefs",
-    }
-
-
 def test_every_public_name_can_be_imported():
     assert [getattr(sandbox, name) is not None for name in sandbox.__all__] == [True] * len(sandbox.__all__)
     assert set(sandbox.__all__) <= set(dir(sandbox))

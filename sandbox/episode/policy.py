@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from sandbox.calls import Call
 from sandbox.text.mentions import leaves, spelled
+from sandbox.text.prose import names
 from sandbox.text.shown import shown
-from sandbox.views.turn import CallView, TurnView, as_said, names
+from sandbox.views.turn import CallView, TurnView, as_said
 from sandbox.world.app import App, blueprint
 from sandbox.world.tool import Tool
 from sandbox.world.world import World
@@ -64,10 +65,12 @@ class Policy:
             return "before the user had agreed to it"
         values = {name: call.arguments.get(name) for name in self._confirmed[call.name].confirm or ()}
         today = turn.world.now.date()
-        if any(names(message, list(values.values()), today) for message in call.agreed):
+        if any(names(message, as_said(values), today) for message in call.agreed):
             return None
         unnamed = [
-            f"{name} {shown(value)}" for name, value in values.items() if not names(call.agreed[-1], value, today)
+            f"{name} {shown(value)}"
+            for name, value in values.items()
+            if not names(call.agreed[-1], as_said(value), today)
         ]
         return f"with {_listed(unnamed)}, which the user never agreed to"
 

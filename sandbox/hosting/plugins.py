@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from sandbox.errors import InputError, suggest
-from sandbox.hosting.host import host
 from sandbox.world.app import App, blueprint
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def _installed(name: str) -> type[App]:
     try:
         loaded = point.load()
         (app,) = [app for app in _apps_in(loaded) if app.name == name] if isinstance(loaded, ModuleType) else [loaded]
-        app = app if issubclass(app, App) else host(app, name=name)
+        app = app if issubclass(app, App) else _hosted(app, name)
         blueprint(app)
     except Exception as error:
         raise InputError(f'the app "{name}" ({point.value}) cannot be loaded: {error!r}') from error
@@ -75,9 +74,9 @@ def resolve_apps(sources: Iterable[AppSource]) -> tuple[type[App], ...]:
     apps: list[type[App]] = []
     for source in sources:
         if isinstance(source, type):
-            apps.append(source if issubclass(source, App) else host(source))
+            apps.append(source if issubclass(source, App) else _hosted(source))
         elif isinstance(source, ModuleType):
-            apps.extend(_apps_in(source) or [host(source)])
+            apps.extend(_apps_in(source) or [_hosted(source)])
         elif not isinstance(source, str | Path):
             hint = " Make one of functions with sandbox.host([...])." if callable(source) else ""
             raise InputError(f"an app is a class, a module, a plugin file or a name, not {source!r}.{hint}")
@@ -86,6 +85,12 @@ def resolve_apps(sources: Iterable[AppSource]) -> tuple[type[App], ...]:
         else:
             apps.append(find_app(source))
     return tuple(apps)
+
+
+def _hosted(source: type | ModuleType, name: str | None = None) -> type[App]:
+    from sandbox.hosting.host import host  # slow to import, and an App never needs it
+
+    return host(source, name=name)
 
 
 def load_plugin(path: Path) -> ModuleType:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from itertools import islice
 
 from sandbox.calls import Json
-from sandbox.text.mentions import held, spelled, words
+from sandbox.text.mentions import held, holds, leaves, spelled, words
 from sandbox.text.numerals import in_digits
 
 _TYPOGRAPHY: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
@@ -48,6 +49,14 @@ def plain(reply: str) -> str:
 
 def _in_digits(match: re.Match[str]) -> str:
     return in_digits(match[0].lower())
+
+
+def names(text: str, value: Json, today: date) -> bool:
+    """Say whether a text holds a value, or all of a list's. `store_credit` may be written "store credit"."""
+    text = plain(text)
+    return all(
+        holds(text, part, today) or holds(text, spelled(part).replace("_", " "), today) for part in leaves(value)
+    )
 
 
 def pasted(text: str, facts: int = 1) -> bool:

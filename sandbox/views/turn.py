@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -11,8 +10,6 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from sandbox.calls import Call, Json, Result
-from sandbox.text.mentions import holds, leaves, spelled
-from sandbox.text.prose import plain
 from sandbox.views.frozen import FrozenDict, frozen
 from sandbox.views.world import WorldView, changes_between
 from sandbox.world.store import Change
@@ -90,7 +87,9 @@ class TurnView:
 
     def mentions(self, value: object) -> bool:
         """Say whether the agent said a value, in any common spelling."""
-        return value not in (None, "") and names(self.said, value, self._after.now.date())
+        from sandbox.text.prose import names  # slow to import
+
+        return value not in (None, "") and names(self.said, as_said(value), self._after.now.date())
 
     @cached_property
     def calls(self) -> tuple[CallView, ...]:
@@ -154,15 +153,6 @@ class _Arguments(FrozenDict):
 
     def get(self, name: str, otherwise: Any = None) -> Any:
         return self.defaults.get(name, otherwise)
-
-
-def names(text: str, value: object, today: date) -> bool:
-    """Say whether a text holds a value, or all of a list's. `store_credit` may be written "store credit"."""
-    text = plain(text)
-    return all(
-        holds(text, part, today) or holds(text, spelled(part).replace("_", " "), today)
-        for part in leaves(as_said(value))
-    )
 
 
 def as_said(value: object) -> Json:

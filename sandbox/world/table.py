@@ -3,15 +3,17 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 
 from pydantic import ValidationError
 
 from sandbox.calls import Json
 from sandbox.errors import ToolError, suggest
-from sandbox.reading import Sheet, column_key, read_csv
 from sandbox.world.row import Row, RowType, describe
 from sandbox.world.store import Change, DataError, Shape, Store
+
+if TYPE_CHECKING:
+    from sandbox.reading import Sheet
 
 R = TypeVar("R", bound=Row)
 _Key = str | int
@@ -273,8 +275,10 @@ class Single(_Rows[R]):
         return self._update("", fields)
 
 
-def csv_rows(rows: RowType, source: Json, folder: Path) -> Sheet:
+def csv_rows(rows: RowType, source: Json, folder: Path) -> "Sheet":
     """Read a table's CSV file. An empty cell leaves its field at the default, and an empty id is issued."""
+    from sandbox.reading import column_key, read_csv  # slow to import
+
     sheet = read_csv(source, folder, text=rows.texts)
     known = {column_key(name): name for name in rows.row.model_fields if name not in sheet.columns}
     fields = {column: known.pop(column_key(column), column) for column in sheet.columns}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["sandbox.episode", "sandbox.world", "sandbox.suites", "sandbox.apis"]):
+with atheris.instrument_imports(include=["sandbox.episode", "sandbox.world", "sandbox.episode_files", "sandbox.apis"]):
     import sandbox
 
     sandbox.load("core")  # the loader and the apps are imported on first use
