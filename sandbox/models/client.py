@@ -32,6 +32,7 @@ async def connected(model: Model) -> AsyncIterator[Complete]:
     from openai import AsyncOpenAI, DefaultAioHttpClient
 
     server = Server(model)
+    url = model.address + server.api.path  # given a path, the SDK would join and parse the two for every request
 
     async def complete(chat: Sequence[Message], offer: Offer) -> Completion:
         exchange = ModelRequest(server, chat, offer)
@@ -40,7 +41,7 @@ async def connected(model: Model) -> AsyncIterator[Complete]:
             try:
                 async with asyncio.timeout(server.timeout):
                     # The SDK's `create` walks every schema against its types, which costs more than all the rest.
-                    reply: bytes | Exception = await sdk.post(server.api.path, content=body, cast_to=bytes)
+                    reply: bytes | Exception = await sdk.post(url, content=body, cast_to=bytes)
             except Exception as error:
                 reply = error
             if isinstance(result := exchange.settle(reply, time.perf_counter() - began), Completion):

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
@@ -24,6 +24,7 @@ from sandbox.runs.record import Record, interrupted, record_of
 from sandbox.runs.stepper import Stepper, StuckTool
 from sandbox.world.world import with_needs
 
+T = TypeVar("T")
 TOOL_TIMEOUT = 60.0
 _STOP_CHECK = _USUAL_STEP = 0.05
 
@@ -73,7 +74,7 @@ class Player:
                     with closing(Stepper(self.tool_timeout)) as own:
                         record = await self._played(ready, ask, own, 0)
                 else:
-                    record = await self._played(ready, ask, stepper, halt)
+                    record = await self._played(ready, ask, None if _is_built_in(ready) else stepper, halt)
                 send(replace(record, position=ready.position, trial=ready.trial, fingerprint=ready.fingerprint))
                 left[ready.position] -= 1
                 if not left[ready.position]:
@@ -107,8 +108,11 @@ class Player:
             mark = fingerprint(episode, rules) if self.stored else ""
             yield from (_Ready(task.position, episode, mark, *each) for each in task.rollouts)
 
-    async def _played(self, ready: _Ready, ask: Ask, stepper: Stepper, halt: float) -> Record:
-        rollout = await stepper.do(partial(Rollout, ready.episode, ready.settings, self.seed), halt=halt)
+    async def _played(self, ready: _Ready, ask: Ask, stepper: Stepper | None, halt: float) -> Record:
+        async def do(job: Callable[[], T]) -> T:
+            return await stepper.do(job, halt=halt) if stepper else job()
+
+        rollout = await do(partial(Rollout, ready.episode, ready.settings, self.seed))
         replies: list[AgentReply] = []
         start, outage = 0, None
         while not (rollout.done or outage):
@@ -118,7 +122,7 @@ class Player:
             if outage := replies[-1].outage:
                 break
             try:
-                await stepper.do(partial(rollout.step, replies[-1].action), halt=halt)
+                await do(partial(rollout.step, replies[-1].action))
             except StuckTool as stuck:
                 if halt == inf and not stuck.ended:
                     raise InputError(
@@ -141,6 +145,14 @@ def _may_wait(ready: _Ready) -> bool:
     """Say whether a step may wait for a model, as a judge or a user."""
     checks = (*ready.episode.checks, *ready.settings.checks)
     return ready.settings.user is not None or any(check.asks for check in checks)
+
+
+def _is_built_in(ready: _Ready) -> bool:
+    """Say whether a step runs only our own code. That never sticks, and so need not be handed to another thread."""
+    episode, settings = ready.episode, ready.settings
+    if not isinstance(episode, ScriptedEpisode) or episode.checks or settings.checks or settings.user is not None:
+        return False
+    return all(app.__module__.startswith("sandbox.apis.") for app in episode.script.origin.apps.values())
 
 
 def _patches(episode: Episode) -> bool:
