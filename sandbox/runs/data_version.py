@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from sandbox.benchmarks import Options, benchmark
+from sandbox.calls import Json
 from sandbox.episode.base import Endless, Episode
 from sandbox.episode.fixtures import world_files
 from sandbox.episode.scripted import ScriptedEpisode
@@ -38,15 +40,18 @@ def _folder_of(package: str) -> Path:
 
 
 def _named_by(episodes: Sequence[Episode]) -> Iterator[Path]:
-    """Yield the episodes' own files, and those of their worlds. Most episodes share a few worlds."""
-    worlds = {}
+    """Yield the episodes' own files, and those of their worlds. Most name the same few, so each is sought once."""
+    layers: dict[Path, list[Json]] = defaultdict(list)
     for each in episodes:
         episode = each.episode if isinstance(each, Snapshots) else each
         if isinstance(episode, ScriptedEpisode):
-            yield episode.document.path
-            worlds[episode.document.path.parent, repr(episode.spec.world)] = episode.spec.world
-    for (folder, _), world in worlds.items():
-        yield from world_files(world, folder)
+            world = episode.spec.world
+            layers[episode.document.path] += world if isinstance(world, list) else [world]
+    for path, listed in layers.items():
+        named = {each for each in listed if isinstance(each, str)}
+        inline = [each for each in listed if not isinstance(each, str)]
+        yield path
+        yield from world_files([*named, {"data": inline}], path.parent)
 
 
 def _files(source: Path) -> Iterator[Path]:

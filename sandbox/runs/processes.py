@@ -1,5 +1,6 @@
 """Spreading numbered jobs over local processes, with the results in order."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -37,6 +38,7 @@ class Processes:
 def _receive(job: Callable[[int], Any]) -> None:
     global _job
     _job = job
+    gc.freeze()  # or each worker's collections would scan, and so copy, all the episodes that it inherited
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
 
 
