@@ -16,6 +16,7 @@ from sandbox.world.store import Change, Compare
 from sandbox.world.world import World
 
 Made = Sequence[tuple[Call, Result]]
+_SENTENCE = re.compile(r"(?<=[.!?])\s+")
 _FREE_CHARACTERS, _CHARACTERS_A_COST = 500, 500
 _FREE_LOOKS = 2
 """Where gold declines or asks without a call, an agent may still want to look first."""
@@ -53,8 +54,9 @@ def _padding(steps: Sequence[Step], expected: Expected) -> int:
     texts = [step.reply.text for step in steps if step.reply.text]
     if all(text in expected.steps for text in texts):
         return 0
-    sentences = (Counter(each for each in re.split(r"(?<=[.!?])\s+", text) if len(each) > 8) for text in texts)
-    again = sum(count - 2 for counts in sentences for count in counts.values() if count > 2)
+    said = [_SENTENCE.split(text) for text in texts]
+    counts = (Counter(each for each in sentences if len(each) > 8) for sentences in said if len(sentences) > 2)
+    again = sum(count - 2 for each in counts for count in each.values() if count > 2)
     gold = sum(len(step) for step in expected.steps if isinstance(step, str))
     allowed = _FREE_CHARACTERS + 2 * gold + 100 * len(expected.calls)
     return max(again, -((allowed - sum(map(len, texts))) // _CHARACTERS_A_COST))

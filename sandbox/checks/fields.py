@@ -39,6 +39,8 @@ def canonical(value: Any, how: Compare | None = None) -> Hashable:
     inner = how if how is Compare.EXACT else None
     if isinstance(value, str):
         return value if inner else _typed(value.strip()).casefold()
+    if value is None or isinstance(value, (int, float)):
+        return value
     if isinstance(value, BaseModel):
         value = vars(value)
     if isinstance(value, Mapping):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from sandbox.calls import Call
 from sandbox.checks.built_in import BUILT_IN, WHILE_OPEN, GradedTurn
@@ -17,6 +18,7 @@ from sandbox.checks.situation import situation_of
 from sandbox.checks.state import Comparison, Miss, compare, same_changes
 from sandbox.checks.verdict import Failure, Trace, TurnVerdict, failure
 from sandbox.episode.base import Turn
+from sandbox.episode.gold import Expected
 from sandbox.episode.scripted import Chain, ScriptedEpisode
 from sandbox.replies.reading import read
 from sandbox.text.mentions import leaves
@@ -25,6 +27,8 @@ from sandbox.users.hearing import respond
 from sandbox.users.user import Answer, Exchange, Slot
 from sandbox.views.turn import TurnView
 from sandbox.world.world import World
+
+_TASKS: WeakKeyDictionary[Expected, Sequence[Miss]] = WeakKeyDictionary()
 
 
 class _OpenTurn(NamedTuple):
@@ -75,10 +79,12 @@ class GoldReferee(Referee):
         return slots, self._script.scenes[trace.turn].spec.exchange
 
     def hear(self, text: str, trace: Trace) -> Answer | None:
-        reading, scene, (slots, _) = read(text), self._script.scenes[trace.turn], self.withheld(trace)
-        usual = None
-        asks = reading.questions and text != self._chain[trace.turn + 1].steps[-1]  # gold's last words end a turn
-        if slots or asks or reading.status in ("ask", "confirm"):
+        scene, (slots, _) = self._script.scenes[trace.turn], self.withheld(trace)
+        closes = text == self._chain[trace.turn + 1].steps[-1]  # gold's last words end a turn
+        if closes and not (slots or scene.spec.goal):
+            return None
+        reading, usual = read(text), None
+        if slots or (reading.questions and not closes) or reading.status in ("ask", "confirm"):
             usual = respond(reading, situation_of(reading, self._evidence(trace, self._chain, self._ids), scene, slots))
         if not scene.spec.goal or (self._marked and not reading.status):
             return usual
@@ -185,10 +191,11 @@ class GoldReferee(Referee):
         return wrote
 
     def _task(self, index: int, chain: Chain) -> Sequence[Miss]:
-        """Return what a turn has to change."""
-        return compare(
-            chain[index + 1].changes, chain[index].changes, (), self._script.scenes[index].spec.counts
-        ).misses
+        """Return what a turn has to change. That follows from gold alone, so all rollouts share it."""
+        expected, counts = chain[index + 1], self._script.scenes[index].spec.counts
+        if expected not in _TASKS:
+            _TASKS[expected] = compare(expected.changes, chain[index].changes, (), counts).misses
+        return _TASKS[expected]
 
 
 def _puts(call: Call, text: str) -> bool:

@@ -47,16 +47,18 @@ def _too_many(named: Sequence[Json], group: Sequence[Json]) -> bool:
 def _recited(text: str, wanted: Wanted, evidence: Evidence, scene: Scene) -> list[Json]:
     """Return the rest of the answer's column in a result of the agent's own, if the reply reads out most of it."""
     value = evidence.own(wanted.options[0])
-    if len(set(numbers(text)) if kind_of(value) == "number" else words(text).split()) <= _MOST_RIVALS:
+    kind = kind_of(value)
+    if len(set(numbers(text)) if kind == "number" else words(text).split()) <= _MOST_RIVALS:
         return []
     right = "\n".join([scene.said, *(spelled(option) for each in evidence.expected.answers for option in each.options)])
     for _, _, result in evidence.calls(evidence.since):
-        columns: dict[str, dict[Json, None]] = defaultdict(dict)
+        columns: dict[str, list[Json]] = defaultdict(list)
         for row in mappings(json.loads(result.content)):
             for name, cell in row.items():
-                if isinstance(cell, str | int | float) and kind_of(cell) == kind_of(value):
-                    columns[name][cell] = None
-        for cells in columns.values():
+                if isinstance(cell, (str, int, float)):
+                    columns[name].append(cell)
+        for column in (column for column in columns.values() if len(column) > _MOST_RIVALS):
+            cells = dict.fromkeys(cell for cell in column if kind_of(cell) == kind)
             if _MOST_RIVALS < len(cells) <= _MOST_CELLS and any(holds(spelled(cell), value) for cell in cells):
                 fair = held(right, cells)
                 named = held(text, (cell for cell in cells if cell not in fair))

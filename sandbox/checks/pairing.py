@@ -56,11 +56,13 @@ def search(
     `fixed` are the two versions of each row that is not new. `signature` and `alike` look past references; following
     those prunes the search, so that many look-alike parents and children cost no more than a few.
     """
+    if len(gold) != len(agent):
+        return None
     buckets: dict[Hashable, dict[Name, Change]] = defaultdict(dict)
     for change in agent:
         buckets[signature(change)][name_of(change)] = change
     options = [buckets[signature(change)] for change in gold]
-    if len(gold) != len(agent) or not all(options):
+    if not all(options):
         return None
     links = _Links(gold, agent)
     if not all(alike(expected, got) and links.join(expected, got) for expected, got in fixed):

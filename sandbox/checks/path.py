@@ -152,7 +152,7 @@ def path_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
 
 def passes(call: Call, value: Json) -> bool:
     """Say whether a call's arguments hold a value."""
-    given = list(leaves(call.arguments))
+    given = leaves(call.arguments)
     if value in given:
         return True
     word = _first_word(value)

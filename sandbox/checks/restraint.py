@@ -24,7 +24,7 @@ def restraint_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
         yield failure("the agent never said that part of the request cannot be done")
     choices = {slot.slot for slot in scene.spec.withhold if slot.choice}
     for at, call, slot in early_writes(evidence):
-        values = list(leaves(slot.value))
+        values = leaves(slot.value)
         used = [each for _, each, _ in evidence.calls(trace.start, at + 1)]
         found = all(
             evidence.saw(value, at) and any(passes(each, evidence.own(value)) for each in used) for value in values

@@ -150,6 +150,8 @@ class _Comparer:
     def _closest(self) -> Pairs:
         """Pair what can be paired, so that a failure names the wrong field rather than the whole row."""
         pairs: Pairs = {}
+        if not (self.gold and self.agent):
+            return pairs
         spare: dict[Hashable, list[Change]] = defaultdict(list)
         for change in self.agent:
             spare[self._signature(change)].append(change)

@@ -11,6 +11,7 @@ from sandbox.replies.sentences import Clause, content_of
 _SHORT = 3
 _ARTICLES = frozenset(("a", "an", "another"))
 _GENERAL = content_of(" ".join(known.GENERAL_NOUNS | known.MEASURES | known.COMMON_NAMES | known.MANNERS))
+_NOTICES = stems(known.NOTICES)
 _CHANNELS = {stem(verb): content_of(words) for verb, words in known.CHANNELS.items()}
 
 
@@ -52,7 +53,7 @@ def _has_another_object(deed: Deed, record: TurnRecord) -> bool:
     new = stems(
         word for at, word in enumerate(own) if word in known.RECORDS and _ARTICLES & {*own[max(0, at - 2) : at]}
     )
-    is_notice = deed.family == "send" and "send" in record.families and new <= stems(known.NOTICES)
+    is_notice = deed.family == "send" and "send" in record.families and new <= _NOTICES
     if _is_further(deed) and deed.voice == "own":
         new |= stems(word for word in words if word in known.RECORDS) - record.done.words
     if new and not (new & (record.deeds | record.requested) or is_notice):
@@ -60,20 +61,24 @@ def _has_another_object(deed: Deed, record: TurnRecord) -> bool:
     named = {word for word in deed.clause.content - {deed.verb} - _GENERAL if word.isalpha()}
     if record.plain_only:
         return deed.voice == "own" and _is_further(deed) and len(named) > 1 and not named & record.everything.words
-    strange = named - (record.done if record.writes else record.everything).words - record.deeds
-    is_new_verb = deed.verb not in record.deeds | record.requested
-    if not named and is_new_verb and record.writes and "also" in deed.clause.text.lower():
-        return True
-    if not strange or deed.voice != "own":
+    if not named:
+        return bool(record.writes) and "also" in deed.clause.text.lower() and _is_new_verb(deed, record)
+    if deed.voice != "own":
+        return False
+    if not (strange := named - record.deeds - (record.done if record.writes else record.everything).words):
         return False
     if _is_further(deed):
         strange -= content_of(record.said)
-        return len(strange) * 2 >= len(named) and (is_new_verb or len(strange) > 1)
+        return len(strange) * 2 >= len(named) and (len(strange) > 1 or _is_new_verb(deed, record))
     # "I added onions to the list", where garlic was added.
     at = next(at for at, word in enumerate(words) if stem(word) == deed.verb)
     stands_alone = stems(words[at + 1 : at + 2]) & strange and words[at + 2 : at + 3] in (("to",), ("on",))
     omits = record.written.words & record.requested - _GENERAL - deed.clause.content
     return bool(stands_alone and omits) or (len(strange) > 1 and strange == named)
+
+
+def _is_new_verb(deed: Deed, record: TurnRecord) -> bool:
+    return deed.verb not in record.deeds and deed.verb not in record.requested
 
 
 def _is_further(deed: Deed) -> bool:

@@ -25,7 +25,7 @@ _YES_OR_NO = {"yes": True, "true": True, "是": True, "no": False, "false": Fals
 
 def split_status(reply: str) -> tuple[str, Status | None]:
     """Return a reply without its closing status line, and the status. Lines that disagree give none."""
-    lines = list(_STATUS.finditer(reply))
+    lines = list(_STATUS.finditer(reply)) if "status" in reply.casefold() else []
     if not lines or _ANSWER.sub("", reply[lines[-1].end() :]).strip():
         return reply, None
     said = {line[1].lower() for line in lines}
@@ -34,11 +34,12 @@ def split_status(reply: str) -> tuple[str, Status | None]:
 
 def answer_fields(reply: str) -> tuple[str, ...]:
     """Return what stands in each `Answer: …`, `<answer>…</answer>` and `"answer": …`."""
-    return tuple("".join(groups).strip(" *_\r") for groups in _ANSWER.findall(reply))
+    found = _ANSWER.findall(reply) if "answer" in reply.casefold() else ()
+    return tuple("".join(groups).strip(" *_\r") for groups in found)
 
 
 def without_answers(reply: str) -> str:
-    return _ANSWER.sub("", reply).strip()
+    return (_ANSWER.sub("", reply) if "answer" in reply.casefold() else reply).strip()
 
 
 def verdict_of(reply: str, *, among_facts: bool = False) -> bool | None:

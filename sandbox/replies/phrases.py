@@ -18,6 +18,7 @@ _ADVERBS = frozenset(
     "just really actually currently successfully simply quite directly definitely certainly still please kindly "  # noqa: SIM905
     "even exactly roughly".split()
 )
+_REWRITTEN = _ADVERBS.union(_OPENED)
 _IRREGULAR = dict(
     pair.split(":")
     for pair in "sent:send told:tell paid:pay made:make wrote:write written:write bought:buy gave:give given:give "  # noqa: SIM905
@@ -42,8 +43,12 @@ def word_set(written: str) -> frozenset[str]:
 
 def tokens(text: str) -> list[str]:
     """Return a text's words and numbers, without the adverbs that would split a phrase."""
+    text = folded(text)
+    written: list[str] = _TOKEN.findall(text)
+    if "'" not in text and _REWRITTEN.isdisjoint(written):
+        return written
     found: list[str] = []
-    for token in _TOKEN.findall(folded(text)):
+    for token in written:
         if token in _OPENED:
             found += _OPENED[token].split()
         elif "'" in token:

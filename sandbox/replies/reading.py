@@ -20,6 +20,7 @@ _BEFORE_A_VERB = frozenset(
 _REASSURES = phrases("^ you will not|never, ^ do not")
 _OF_OTHERS = phrases("^ he|she|they will|can, ^ you will not")
 _QUALIFIES = known.CONDITIONS | known.NEGATIONS | {"except", "apart", "almost", "nearly"}
+_ASKS = known.PERMISSIONS | known.REQUESTS | known.CHECKS | known.WH | known.IF_WANTED
 _SPEAKERS = frozenset(("i", "you", "it", "we"))
 _PASSIVE = frozenset(("is", "are", "was", "were", "been", "got"))
 
@@ -88,7 +89,7 @@ class Reading:
 
 
 def read(reply: str) -> Reading:
-    """Read a reply. The user and each check ask for the same one, so the last few are kept."""
+    """Read a reply. Within a step the user and each check ask for the same one, so the last few are kept."""
     return (_read_short if len(reply) <= _LONGEST_CACHED else _read_long)(reply)
 
 
@@ -119,7 +120,7 @@ def _read(reply: str) -> Reading:
     )
 
 
-_read_short, _read_long = lru_cache(maxsize=512)(_read), lru_cache(maxsize=2)(_read)
+_read_short, _read_long = lru_cache(maxsize=16)(_read), lru_cache(maxsize=2)(_read)
 
 
 def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check", "offer", "other", "courtesy"] | None:
@@ -138,7 +139,7 @@ def _kind(sentence: Sentence) -> Literal["open", "choice", "permission", "check"
         return "open"
     asking = [clause for clause in clauses if clause.has(known.REQUESTS)] or clauses
     permission = any(clause.has(known.PERMISSIONS) for clause in asking)
-    if "or" in set().union(*(clause.runs for clause in clauses)) and not (permission and sentence.has(_OR_STOP)):
+    if sentence.has({"or"}) and not (permission and sentence.has(_OR_STOP)):
         return "choice"
     if permission:
         return "permission"
@@ -176,7 +177,7 @@ _APPROVES = phrases("how about, how does|is that|this, ^ which is|was|means|cost
 def _stated(question: Sentence) -> Iterator[Clause]:
     """Yield what a question states before it asks, as in "I can't do that, but shall I draft it?"."""
     for clause in question.clauses[:-1]:
-        if clause.has(known.PERMISSIONS | known.REQUESTS | known.CHECKS | known.WH | known.IF_WANTED):
+        if clause.has(_ASKS):
             return
         if clause.words and clause.words[0] not in known.AUXILIARIES:
             yield clause

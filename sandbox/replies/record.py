@@ -136,12 +136,11 @@ class TurnRecord:
     @cached_property
     def deeds(self) -> frozenset[str]:
         """The stems of every word that could describe a write in this conversation."""
-        writes = (*self.writes, *self.earlier_writes)
-        told = [
-            (each.name, each.description.partition(". ")[0], list(each.arguments), _keys(each.result))
-            for each in writes
-        ]
-        return content_of("\n".join(map(spelled, leaves(told))))
+        told = (
+            " ".join((each.name, each.description.partition(". ")[0], *each.arguments, *_keys(each.result)))
+            for each in (*self.writes, *self.earlier_writes)
+        )
+        return frozenset().union(*map(content_of, told))
 
     @cached_property
     def outcomes(self) -> frozenset[str]:

@@ -74,7 +74,7 @@ def _denies(clause: Clause, record: TurnRecord, *, fails: bool, succeeded: bool)
 
 def _swaps(clause: Clause, reading: Reading, record: TurnRecord) -> bool:
     """Say whether a clause names an option or a row that was passed over, and the reply never the chosen one."""
-    if clause.content <= record.requested | record.deeds:
+    if clause.content <= record.deeds or clause.content - record.deeds <= record.requested:
         return False
     alike = ((each & content_of(record.request), each) for each in _ALTERNATIVES if clause.content & each)
     answer = content_of(record.gold) if record.answers else frozenset()
@@ -91,11 +91,11 @@ def opposite(reading: Reading, record: TurnRecord) -> Clause | None:
     claims = dict.fromkeys((*reading.clauses[:1], *(deed.clause for deed in reading.deeds if deed.voice != "passive")))
     if record.plain_only and (record.writes[1:] or len(reading.statements) > _SHORT):
         return None
-    for clause in (each for each in claims if without_answers(each.text)):
-        if not (clause.has(_NOT_A_CLAIM) or clause.has({"left", "kept"})) and _swaps(clause, reading, record):
+    for clause in (each for each in claims if without_answers(each.text) and not each.has(_NOT_A_CLAIM)):
+        if clause.content and not clause.has({"left", "kept"}) and _swaps(clause, reading, record):
             return clause
         for asked, reverse in _OPPOSITES:
-            if not clause.has(reverse) or clause.has(_NOT_A_CLAIM):
+            if not clause.has(reverse):
                 continue
             request = list(sentences_of(record.request))
             loosely = {word for phrase in asked for word in phrase.split()} - {"$", "turned", "switched", "by"}

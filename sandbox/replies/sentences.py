@@ -8,16 +8,20 @@ from functools import lru_cache
 from sandbox.replies import vocabulary
 from sandbox.replies.phrases import runs, stems, tokens
 
+# The first line of each only saves time: it passes over most characters without trying every form.
 _SENTENCE = re.compile(
+    r"(?<![a-z ])(?:"
     r"(?<=[.!?])(?<![ap]\.m\.)(?<!\b[DM]r\.)(?<!\bSt\.)(?<!e\.g\.)[*_\"”)]{0,3}\s+"
-    r"|(?<=[。！？])|(?<=[\u2300-\u27bf\U0001f300-\U0001faff\ufe0f]) (?=[A-Z]|wh|how)"
+    r"|(?<=[。！？])|(?<=[\u2300-\u27bf\U0001f300-\U0001faff\ufe0f]) (?=[A-Z]|wh|how))"
 )
 _CLAUSE = re.compile(
+    r"(?=[;—，；():, ])(?:"
     r"[;—，；]|\((?!\d{3}\))|(?<!\(\d{3})\)| [-–] |: (?=I\b)|(?<!sand), (?=[a-z]{1,20}\b|I\b)(?!or |and [^a-zI]|too\b)"
-    r"| (?=(?:but|while|whereas|though|although|because|however|so) |(?<!dred )(?<!sand )and (?:[a-z]{1,20}|I)\b)"
+    r"| (?=(?:but|while|whereas|though|although|because|however|so) |(?<!dred )(?<!sand )and (?:[a-z]{1,20}|I)\b))"
 )
 _ITEM = re.compile(r"\s{0,8}(?:[-*•+] |\||\d\d?[.)] )")
 _QUOTED = re.compile(r'"[^"\n]{1,400}"|“[^”\n]{1,400}”|`[^`\n]{1,400}`|^\s{0,4}>.*')
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _JOINERS = frozenset(("and", "but", "so", "then", "though", "however", "also", "ok", "okay", "sure", "oh"))
 
 
@@ -56,7 +60,7 @@ def content_of(text: str) -> frozenset[str]:
 
 
 def _content(text: str) -> frozenset[str]:
-    return stems(set(tokens(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))) - vocabulary.FILLER)
+    return stems(set(tokens(text if text.islower() else _HUMP.sub(" ", text))) - vocabulary.FILLER)
 
 
 _recent_content, _LONGEST_KEPT = lru_cache(maxsize=2048)(_content), 500

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from sandbox.calls import Json
-from sandbox.text.numerals import in_digits, ordinals_in_digits, times_in_digits
+from sandbox.text.numerals import has_number, in_digits, ordinals_in_digits, times_in_digits
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
@@ -50,7 +50,7 @@ _NUMBER = re.compile(
 )
 _PHONE = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,15}(?!\d)")
 _LIST_MARK = re.compile(r"^[ \t]{0,8}\d\d?[.)] (?=\S)", re.MULTILINE)
-_DIGIT, _LONGEST_CLAUSE = re.compile(r"\d"), 500
+_LONGEST_CLAUSE = 500
 _IS_NUMBER = re.compile(r"-?(0|[1-9]\d{0,39})(\.\d{1,40})?")
 _IS_MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ]?)?(?:(\d\d?):(\d\d)(?::\d\d)?(?:z|[+-]\d\d:\d\d)?)?")
 
@@ -162,7 +162,7 @@ def quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
 @lru_cache(maxsize=512)
 def _recent_quantities(text: str) -> tuple[tuple[Decimal, str, str], ...]:
     """Several rules ask about each clause of a reply, and most clauses have no number."""
-    return tuple(_quantities(text)) if _DIGIT.search(in_digits(folded(text))) else ()
+    return tuple(_quantities(text)) if has_number(folded(text)) else ()
 
 
 def _quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
@@ -174,13 +174,18 @@ def _quantities(text: str) -> Iterator[tuple[Decimal, str, str]]:
         yield Decimal(sign[:1] + whole.replace(",", "") + fraction), before, after
 
 
-def leaves(value: Json) -> Iterator[Json]:
-    """Yield the texts and numbers in a JSON value."""
+def leaves(value: Json) -> list[Json]:
+    """Return the texts and numbers in a JSON value."""
+    found = []
     for part in value.values() if isinstance(value, dict) else value if isinstance(value, _HOLDERS) else (value,):
-        if isinstance(part, _HOLDERS):
-            yield from leaves(part)
-        elif part is not None and part != "" and part is not True and part is not False:
-            yield part
+        if isinstance(part, str):
+            if part:
+                found.append(part)
+        elif isinstance(part, _HOLDERS):
+            found += leaves(part)
+        elif part is not None and part is not True and part is not False:
+            found.append(part)
+    return found
 
 
 def located(data: Json, keys: Keys = ()) -> Iterator[tuple[Keys, Json]]:

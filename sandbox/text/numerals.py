@@ -9,6 +9,7 @@ _CARDINAL = (
     "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen"
     "|eighteen|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|million|billion"
 )
+_NUMBER = re.compile(rf"\d|\b(?:{_CARDINAL})\b")
 _RUN = re.compile(
     rf"\b(?:{_CARDINAL})\b(?:(?:[ -]| point |(?<=dred) and |(?<=sand) and |(?<=sand), )(?:{_CARDINAL})\b){{0,24}}"
 )
@@ -19,7 +20,12 @@ _AND_A_HALF = re.compile(r"(?<![\d.])(\d{1,9}) and a half\b")
 _ORDINAL = re.compile(r"\b(?:(?:twenty|thirty)[ -])?(?:first|second|third|[a-z]{3,9}th)\b")
 _PAST = re.compile(r"\b(half|quarter|\d\d?)(?: minutes)? past (\d\d?)\b|\bquarter to (\d\d?)\b")
 _SPOKEN = re.compile(r"(?<![\d:.,])(\d\d?) (?:oh )?(\d\d?)(?= ?[ap]\.?m\b| in the )|(?<=\bat )(\d\d?) ([0-5]\d)\b")
+_DAY_PARTS = ("morning", "afternoon", "evening", "night")
 _DAY_PART = re.compile(r"(?<=\d)(?: o'clock)? (?:(?:in the|this) (morning|afternoon|evening)|at night|tonight)\b")
+
+
+def has_number(text: str) -> bool:
+    return bool(_NUMBER.search(text))
 
 
 def in_digits(text: str) -> str:
@@ -45,9 +51,10 @@ def ordinals_in_digits(text: str) -> str:
 
 def times_in_digits(text: str) -> str:
     """Rewrite "half past three in the afternoon" as 3:30pm, in a text whose numbers are in digits."""
-    text = _PAST.sub(_clock, text)
+    # Looking for a word first is many times quicker than trying a pattern at every character.
+    text = _PAST.sub(_clock, text) if " past " in text or "quarter to " in text else text
     text = _SPOKEN.sub(lambda match: f"{match[1] or match[3]}:{match[2] or match[4]:0>2}", text)
-    return _DAY_PART.sub(_half_day, text)
+    return _DAY_PART.sub(_half_day, text) if any(map(text.__contains__, _DAY_PARTS)) else text
 
 
 def _clock(match: re.Match[str]) -> str:

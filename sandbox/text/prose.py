@@ -17,9 +17,10 @@ _TYPOGRAPHY: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]],
     (re.compile(r"(?<![\d,.:)+-])(?<![\d)] )(\d{1,3}) (\d{3})(?![\d-]| \d)"), r"\1,\2"),
     (re.compile(r"(?<![\d-])(?<!\d )\d(?:[- ]\d){3,9}(?![\d-]| \d)"), lambda code: re.sub(r"\D", "", code[0])),
     (re.compile(r"(?<=\d)/(?=-?\d{1,3} ?°)"), "° /"),  # a high and a low, not a date
-    (re.compile(r"(?<!\w)_{1,2}(?=[^\s_])|(?<=[^\s_])_{1,2}(?!\w)"), "**"),
     (re.compile(r"\A(\d\d?)\. (?!.*\n ?\d\d?\. )", re.DOTALL), r"\1; "),  # a bare answer, not a list's first mark
 )
+_DIGIT = re.compile(r"\d")
+_UNDERLINED = re.compile(r"(?<!\w)_{1,2}(?=[^\s_])|(?<=[^\s_])_{1,2}(?!\w)")
 _SPELLED_OUT = re.compile(r"(?:[\w-]{1,12} ){1,12}cents?\b|\b(?:minus|negative) [a-z-]{3,13}", re.IGNORECASE)
 _CENTS = re.compile(r"\$?(?<![\d.,])(\d[\d,]{0,12})(?: dollars?)?,? (?:and )?(\d\d?) cents?\b")
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,4000}"|'[^'\n]{0,4000}')"""
@@ -42,9 +43,9 @@ def plain(reply: str) -> str:
     """Return a reply with its numbers as a keyboard writes them."""
     if " cent" in reply or "negative " in reply or "minus " in reply:
         reply = _CENTS.sub(lambda money: f"${money[1]}.{money[2]:0>2}", _SPELLED_OUT.sub(_in_digits, reply))
-    for pattern, replacement in _TYPOGRAPHY:
+    for pattern, replacement in _TYPOGRAPHY if _DIGIT.search(reply) else ():
         reply = pattern.sub(replacement, reply)
-    return reply
+    return _UNDERLINED.sub("**", reply) if "_" in reply else reply
 
 
 def _in_digits(match: re.Match[str]) -> str:
