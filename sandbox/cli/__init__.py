@@ -18,6 +18,7 @@ COMMANDS = (
     "run",
     "report",
     "audit",
+    "contamination",
     "generate",
     "import",
     "play",
