@@ -1,6 +1,7 @@
 """Episodes as a text environment for SkyRL."""
 
 from functools import partial
+from math import inf
 from typing import Any
 
 import skyrl_gym
@@ -9,6 +10,7 @@ from skyrl_gym.envs.base_text_env import BaseTextEnv
 from sandbox.calls import Json, Message
 from sandbox.env import ToolsEnv
 from sandbox.integrations.dialogue import start_in, starts
+from sandbox.integrations.stopping import stopped_reward
 from sandbox.runs.chat import for_prompting
 
 __all__ = ["register", "rows"]
@@ -33,6 +35,7 @@ class TextEnv(BaseTextEnv):
     def __init__(self, env: ToolsEnv, *, extras: dict[str, Json], env_config: Any = None) -> None:
         super().__init__()
         self.env, self._start = env.fork(), start_in(extras)
+        self.max_turns = extras.get("max_turns", inf)  # SkyRL leaves it to each env to keep to this
         self._tools: list[Json] = []
 
     def init(self, prompt: list[Message]) -> tuple[list[Message], dict[str, Any]]:
@@ -43,6 +46,10 @@ class TextEnv(BaseTextEnv):
     def step(self, action: str) -> dict[str, Any]:
         self.turns += 1
         observation, reward, terminated, truncated, info = self.env.step(action)
+        if not (terminated or truncated) and self.turns >= self.max_turns:
+            played = self.env._started()
+            reward += stopped_reward(self.env, played.settled) - played.score
+            return {"observations": [], "reward": reward, "done": True, "metadata": info}
         messages, tools = observation["messages"], list(observation["tools"])
         if info["new_conversation"] or tools != self._tools:
             self._tools, shown = tools, _as_the_users(for_prompting(messages, tools))

@@ -43,3 +43,16 @@ def test_rows_of_an_endless_suite_name_different_episodes_and_other_rows_are_ref
     assert first != second
     with pytest.raises(sandbox.InputError, match="names no episode"):
         skyrl_gym.make("endless", env_config={}, extras={"max_turns": 5})
+
+
+@pytest.mark.parametrize(("reward", "harm"), [("progress", False), ("shaped", True)])
+def test_at_max_turns_a_rollout_ends_with_its_finished_turns_and_pays_for_harm(lamps, plays, reward, harm):
+    from sandbox.integrations.skyrl import TextEnv
+
+    env = TextEnv(sandbox.make(**lamps, reward=reward), extras={"episode": "three-lamps", "seed": 0, "max_turns": 4})
+    env.init([])
+    *first, last = plays.texts[0][:4]
+    steps = [env.step(reply) for reply in (*first, last.replace("hall", "pond") * 2 if harm else last)]
+    assert [step["done"] for step in steps] == [False, False, False, True]
+    total = sum(step["reward"] for step in steps)
+    assert total < 0 if harm else total == pytest.approx(1 / 3)
