@@ -56,6 +56,14 @@ class Chat:
         """Raise InputError unless the stop tokens end the template's replies, and only those."""
         self._closing([_ASKED], {"role": "assistant", "content": _REPLY}, _ASKED, ())
 
+    def missing_stop(self) -> int | None:
+        """Return the special token that ends the template's last reply, if no stop token follows that reply."""
+        text = self._render([_ASKED, {"role": "assistant", "content": _REPLY}], (), prompt=False)
+        ids = self._encode(text.partition(_REPLY)[2].rstrip())
+        if not ids or self._stop(ids) or self._tokenizer.decode(ids[-1:], skip_special_tokens=True):
+            return None
+        return ids[-1]
+
     def reply(self, message: Message, tools: Sequence[Json] = ()) -> list[int]:
         """Return the ids with which the model would say an assistant message, up to its stop token."""
         prompt, whole = self._render([_ASKED], tools), self._render([_ASKED, message], tools, prompt=False)

@@ -4,7 +4,7 @@ import copy
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from sandbox.env import Observation, ToolsEnv
 from sandbox.episode.base import Episode
@@ -111,12 +111,15 @@ class TokenRollout:
         reply = [int(token) for token in ids[:room]]
         end = next((at + 1 for at, token in enumerate(reply) if token in stops), None)
         reply = reply[:end]
-        if reply:
-            self._record(context, reply, logprobs)
         if end is None:
+            if reply:
+                self._record(context, reply, logprobs)
             self._stop("too_long" if len(reply) == room else "cut_off")
-        else:
-            self._act(self._chat.text(context, reply[:-1]))
+            return
+        text = self._chat.text(context, reply[:-1])
+        stepped = self.env.step(text)  # first, so that a check's bug leaves no tokens that the env did not take
+        self._record(context, reply, logprobs)
+        self._follow(text, *stepped)
 
     def _reset(self, seed: int, episode: str | Episode | None) -> Observation:
         if (played := self.env._rollout) and played.trace.steps and not played.done:
@@ -146,8 +149,9 @@ class TokenRollout:
         self._history += reply
         self._continues = True
 
-    def _act(self, text: str) -> None:
-        observation, paid, terminated, truncated, info = self.env.step(text)
+    def _follow(
+        self, text: str, observation: Observation, paid: float, terminated: bool, truncated: bool, info: dict[str, Any]
+    ) -> None:
         self._pay(paid)
         if terminated or truncated or info["turn"] != self._turn:
             self._turn, self.reward = info["turn"], _rounded(self._paid)

@@ -2,8 +2,8 @@
 
 import itertools
 import json
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -82,15 +82,15 @@ class Tasks:
 
     def rollout_func(self, prompts: Sequence[str], trainer: Any) -> dict[str, Any]:
         """Play each prompt's task with the trainer's model, all in one batch."""
-        chat = Chat(_tokenizer(trainer.processing_class), trainer.eos_token_ids, _template_options(trainer))
-        chat.check()  # TRL adds the template's own stop token only for datasets of messages.
-        _warn_of_vllm_settings(getattr(trainer, "args", None))
+        _refuse_what_would_be_lost(trainer)
+        chat = _chat(trainer)
         tasks = [_task(prompt) for prompt in prompts]
         found = {name: find_episode(self._episodes, name) for name in dict.fromkeys(task[0] for task in tasks)}
         rollouts = [self._start(found[name], seed, noise, chat) for name, seed, noise in tasks]
-        play(rollouts, lambda contexts: _generate(trainer, contexts) or [])
-        while _generate(trainer, []) is not None:
-            pass
+        with _awake(getattr(trainer, "vllm_generation", None)):
+            play(rollouts, lambda contexts: _generate(trainer, contexts) or [])
+            while _generate(trainer, []) is not None:
+                pass
         # TRL takes one sequence for each prompt. Joining segments would train on contexts that were never sampled.
         stop = trainer.eos_token_ids[0]
         segments = [
@@ -179,15 +179,46 @@ def _generate(trainer: Any, contexts: list[list[int]]) -> list[Generated] | None
     return [Generated(ids[at], logprobs and logprobs[at]) for at in range(len(contexts))]
 
 
-def _warn_of_vllm_settings(config: Any) -> None:
-    if not getattr(config, "use_vllm", False):
+def _refuse_what_would_be_lost(trainer: Any) -> None:
+    if getattr(trainer, "tools", None):
+        raise InputError(
+            "Episodes bring their own tools, and with others TRL would train on the user's words and tools' results. "
+            "Give the trainer neither tools nor environment_factory."
+        )
+    config: Any = getattr(trainer, "args", None)
+    corrects = getattr(config, "use_vllm", False) and config.vllm_importance_sampling_correction
+    if corrects and (config.top_p < 1 or config.top_k > 0 or config.min_p):
+        raise InputError(
+            "TRL takes no sampling mask from a rollout_func, so top_p, top_k and min_p would bias vLLM's importance "
+            "ratio. Leave them unset, or set vllm_importance_sampling_correction=False."
+        )
+
+
+def _chat(trainer: Any) -> Chat:
+    """TRL stops on the template's own end of turn only for datasets of messages, and our prompts are text."""
+    tokenizer, options = _tokenizer(trainer.processing_class), _template_options(trainer)
+    if (stop := Chat(tokenizer, trainer.eos_token_ids, options).missing_stop()) is not None:
+        trainer.eos_token_ids.append(stop)  # in place, since every back end's settings hold this same list
+    chat = Chat(tokenizer, trainer.eos_token_ids, options)
+    chat.check()
+    return chat
+
+
+@contextmanager
+def _awake(vllm: Any) -> Iterator[None]:
+    """In sleep mode, TRL would drop vLLM's weights and load them again at every step of an episode."""
+    if vllm is None or vllm.mode != "colocate" or not vllm.enable_sleep_mode:
+        yield
         return
-    if config.vllm_importance_sampling_correction and (config.top_p < 1 or config.top_k > 0 or config.min_p):
-        cause = "TRL gives a rollout_func no sampling mask, so top_p, top_k and min_p bias vLLM's importance ratio"
-        warnings.warn(f"{cause}. Leave them unset, or set vllm_importance_sampling_correction=False.", stacklevel=2)
-    if config.vllm_enable_sleep_mode:
-        cause = "vLLM will sleep and load its weights again at every step of an episode"
-        warnings.warn(f"{cause}. Set vllm_enable_sleep_mode=False if memory allows.", stacklevel=2)
+    if vllm._llm_weights_sleeping:
+        vllm.sync_weights()
+    vllm.llm.wake_up(tags=["kv_cache"])
+    vllm.enable_sleep_mode = False
+    try:
+        yield
+    finally:
+        vllm.llm.sleep(level=2)
+        vllm.enable_sleep_mode = vllm._llm_weights_sleeping = True
 
 
 def _tokenizer(processing_class: Any) -> Any:

@@ -432,18 +432,40 @@ def test_rows_cover_each_episode_at_each_noise_level_with_a_seed_each():
 
 def test_stop_tokens_that_end_no_reply_are_refused_before_anything_is_sampled(lamps):
     trainer, tasks = silent_trainer(), Tasks(lamps())
-    trainer.eos_token_ids, trainer._generate_single_turn = [999], None
+    trainer.processing_class, trainer._generate_single_turn = Tokenizer(TEMPLATE.replace("<|end|>", ".")), None
     with pytest.raises(InputError, match="no stop token"):
         tasks.rollout_func([next(tasks.rows())["prompt"]], trainer)
+    assert trainer.eos_token_ids == [END]
 
 
-@pytest.mark.parametrize(("setting", "cause"), [({"top_p": 0.9}, "bias"), ({"vllm_enable_sleep_mode": True}, "sleep")])
-def test_vllm_settings_that_suit_no_episode_get_a_warning(lamps, setting, cause):
+@pytest.mark.parametrize("setting", [{"top_p": 0.9}, {"top_k": 20}, {"min_p": 0.1}])
+def test_sampling_that_would_bias_vllms_importance_ratio_is_refused(lamps, setting):
     trainer, tasks = silent_trainer(), Tasks(lamps())
-    defaults = {"top_p": 1, "top_k": 0, "min_p": None, "vllm_enable_sleep_mode": False}
-    trainer.args = SimpleNamespace(use_vllm=True, vllm_importance_sampling_correction=True, **defaults | setting)
-    with pytest.warns(UserWarning, match=cause):
+    prompts, plain = [next(tasks.rows())["prompt"]], {"top_p": 1, "top_k": 0, "min_p": None}
+    biased = plain | setting | {"use_vllm": True, "vllm_importance_sampling_correction": True}
+    for mended in (plain, {"use_vllm": False}, {"vllm_importance_sampling_correction": False}):
+        trainer.args = SimpleNamespace(**biased | mended)
+        assert tasks.rollout_func(prompts, trainer)["sandbox_ending"] == ["finished"]
+    trainer.args = SimpleNamespace(**biased)
+    with pytest.raises(InputError, match="bias vLLM's importance ratio"):
+        tasks.rollout_func(prompts, trainer)
+
+
+def test_a_trainers_own_tools_are_refused(lamps):
+    trainer, tasks = silent_trainer(), Tasks(lamps())
+    trainer.tools = [len]
+    with pytest.raises(InputError, match="bring their own tools"):
         tasks.rollout_func([next(tasks.rows())["prompt"]], trainer)
+
+
+def test_a_reply_that_a_check_raised_on_leaves_no_tokens_and_can_be_sent_again(lamps):
+    bugs = [1]
+    rollout, plain = start(lamps(), checks=[lambda turn: bugs and 1 / (bugs.pop() - 1)]), start(lamps())
+    with pytest.raises(ZeroDivisionError):
+        rollout.step(said("No."))
+    for each in (rollout, plain):
+        each.step(said("No."))
+    assert (rollout.segments, rollout.context) == (plain.segments, plain.context)
 
 
 def test_a_prompt_alone_decides_the_task(lamps):

@@ -1,13 +1,16 @@
-"""Real TRL with SmolLM2's tokenizer. The scripts train the real model; the other tests need no weights."""
+"""Real TRL with SmolLM2's tokenizer. Only the manual's token rollout needs the real weights."""
 
 import itertools
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from importlib.resources import files
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -39,16 +42,22 @@ def smol_tokenizer(template="qwen2_5"):
     return tokenizer
 
 
-def tiny_trainer(tasks, dataset, answer=None, **config):
-    """Return a trainer whose model says `answer(context)`, or else samples from random weights."""
+def tiny_model(tokenizer):
     import torch
     from transformers import LlamaConfig, LlamaForCausalLM
+
+    torch.manual_seed(0)
+    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    return LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), eos_token_id=tokenizer.eos_token_id, **shape))
+
+
+def tiny_trainer(tasks, dataset, answer=None, tokenizer=None, **config):
+    """Return a trainer whose model says `answer(context)`, or else samples from random weights."""
+    import torch
     from trl import GRPOConfig, GRPOTrainer
 
-    tokenizer = smol_tokenizer()
-    stop = tokenizer.eos_token_id
-    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), eos_token_id=stop, **shape))
+    tokenizer = tokenizer or smol_tokenizer()
+    stop, model = tokenizer.eos_token_id, tiny_model(tokenizer)
 
     def generate(input_ids, attention_mask, **_):
         replies = [answer(tuple(ids[mask == 1].tolist())) for ids, mask in zip(input_ids, attention_mask, strict=True)]
@@ -169,6 +178,50 @@ def test_a_prompt_that_is_too_long_costs_a_warning_and_not_the_run():
     assert (log["reward"], log["sandbox/too_long"], log["grad_norm"]) == (0, 1, 0)
 
 
+def test_sampling_stops_on_the_templates_end_of_turn_though_the_model_does_not_list_it():
+    tasks, tokenizer = Tasks("core/settings-nothing-for-bluetooth"), smol_tokenizer()
+    end, tokenizer.eos_token = tokenizer.eos_token_id, "<|endoftext|>"
+    only_end = {"sequence_bias": [[[end], 100.0]]}
+    trainer = tiny_trainer(tasks, tasks.dataset(), None, tokenizer, generation_kwargs=only_end, max_completion_length=9)
+    passes = []
+    trainer.model.register_forward_hook(lambda *_: passes.append(1))
+    columns = tasks.rollout_func(list(tasks.dataset()["prompt"]), trainer)
+    assert columns["sandbox_ending"] == ["finished"]
+    assert len(passes) == sum(columns["env_mask"][0])
+
+
+def test_vllm_in_sleep_mode_wakes_once_for_a_whole_episode(monkeypatch):
+    """The engine needs a GPU, so it is a mock under TRL's own class."""
+    from trl.generation import vllm_generation
+
+    episode = "core/settings-cinema"
+    tasks, tokenizer = Tasks(episode), smol_tokenizer()
+    gold, trainer = gold_model(episode, tasks.dataset()), tiny_trainer(tasks, tasks.dataset(), silence)
+
+    def generate(prompts, **_):
+        replies = (gold(tuple(prompt["prompt_token_ids"])) for prompt in prompts)
+        return [
+            mock.Mock(
+                outputs=[SimpleNamespace(token_ids=ids, logprobs=[{at: mock.Mock(logprob=-1.0, rank=1)} for at in ids])]
+            )
+            for ids in replies
+        ]
+
+    monkeypatch.setattr(vllm_generation.VLLMGeneration, "_init_vllm", lambda self: None)
+    monkeypatch.setattr(vllm_generation, "SamplingParams", dict, raising=False)
+    vllm = vllm_generation.VLLMGeneration(
+        trainer.model, trainer.accelerator, tokenizer, "colocate", enable_sleep_mode=True
+    )
+    vllm.llm, vllm._llm_weights_sleeping = mock.Mock(generate=generate), True
+    vllm.sync_weights = vllm.llm.load_weights
+    trainer.use_vllm, trainer.vllm_generation, trainer._last_loaded_step = True, vllm, 0
+    for _ in range(2):
+        columns = tasks.rollout_func(list(tasks.dataset()["prompt"]), trainer)
+        assert (columns["sandbox_reward"], columns["logprobs"]) == ([1], [[-own for own in columns["env_mask"][0]]])
+    once = [mock.call.load_weights(), mock.call.wake_up(tags=["kv_cache"]), mock.call.sleep(level=2)]
+    assert vllm.llm.mock_calls == once * 2
+
+
 def test_the_tokens_are_those_of_the_whole_conversation_under_the_template():
     tokenizer, task = smol_tokenizer(), {"episode": "contacts-which-tom", "seed": 0, "noise": "clean"}
     rollout = gold_rollout("core", Chat(tokenizer), task, {})
@@ -268,14 +321,21 @@ def steps(folder):
     return [log for log in json.loads(Path(folder, "trainer_state.json").read_text())["log_history"] if "loss" in log]
 
 
-def test_the_lora_script_learns_and_the_grpo_script_trains_what_it_wrote():
+def test_the_lora_script_learns_and_the_grpo_script_trains_what_it_wrote(command, monkeypatch):
+    def script(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(str(EXAMPLES / name))
+
     episode = "core/settings-nothing-for-bluetooth"
-    run("-m", "sandbox", "replay", episode, "--noise", "all", "--out", "gold.jsonl")
-    run(EXAMPLES / "lora.py", "core", "gold.jsonl", "--out", "tuned", "--steps", 3, "--batch", 1)
+    command("replay", episode, "--out", "gold.jsonl")
+    # Most of the time would go on logits for the whole vocabulary.
+    tokenizer = smol_tokenizer(None).train_new_from_iterator([Path("gold.jsonl").read_text()], 1000)
+    tokenizer.save_pretrained("small")
+    tiny_model(tokenizer).save_pretrained("small")
+    script("lora.py", episode, "gold.jsonl", "--model", "small", "--out", "tuned", "--steps", 3, "--batch", 1)
     losses = [log["loss"] for log in steps("tuned")]
     assert len(losses) == 3
     assert 0 < losses[-1] < losses[0]
-    small = ("--steps", 2, "--group", 2, "--max-reply", 48, "--max-length", 1400)
-    run(EXAMPLES / "grpo.py", episode, "--model", "tuned", "--out", "trained", *small)
+    script("grpo.py", episode, "--model", "tuned", "--out", "trained", "--steps", 2, "--group", 2, "--max-reply", 8)
     assert [log["completions/mean_length"] > 0 and 0 <= log["reward"] <= 1 for log in steps("trained")] == [True] * 2
     assert Path("trained/adapter_model.safetensors").is_file()
