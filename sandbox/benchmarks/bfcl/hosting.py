@@ -54,12 +54,16 @@ class Scenario:
         self.app, self._data = app, data
 
     @cached_property
+    def _attributes(self) -> dict[str, Any]:
+        return vars(self.app.create(self._data))
+
+    @cached_property
     def frozen(self) -> Frozen:
-        return Frozen(vars(self.app.create(self._data)))
+        return Frozen(self._attributes)
 
     @cached_property
     def public(self) -> dict[str, Any]:
-        return Running(self).public()
+        return {name: each for name, each in self._attributes.items() if name[0] != "_"}
 
 
 class Running(Instance):
@@ -78,9 +82,13 @@ class Running(Instance):
             self.current.__dict__ = (self._frozen or self.scenario.frozen).thawed()
         return self.current
 
-    def public(self) -> dict[str, Any]:
-        """Return a copy of the attributes that BFCL compares."""
-        return Frozen({name: each for name, each in vars(self.live()).items() if name[0] != "_"}).thawed()
+    def public(self, earlier: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """Return a copy of the attributes that BFCL compares. It shares those that an `earlier` copy has right."""
+        attributes = {name: each for name, each in vars(self.live()).items() if name[0] != "_"}
+        for name, each in attributes.items():
+            if type(each) not in _IMMUTABLE:
+                attributes[name] = earlier[name] if name in earlier and earlier[name] == each else copied(each)
+        return attributes
 
     def fork(self) -> Self:
         twin = type(self)(self.scenario)

@@ -47,7 +47,8 @@ def expectations(
         results = tuple(execute(call, world) for call in calls)
         texts, refused = tuple(sys.intern(each.content) for each in results), any(each.error for each in results)
         called = frozenset(tools[call.name][0] for call in calls if call.name in tools)
-        states = states | {name: running(world, name).public() for name in called}
+        stores = {name: running(world, name) for name in called}
+        states = states | {name: each.public(states.get(name) or each.scenario.public) for name, each in stores.items()}
         found.append(ExpectedTurn(calls, texts, refused, called, states, offered[index], index in ask_turns))
     return found
 
