@@ -34,6 +34,9 @@ _ANSWER = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_RESULT, _LONGEST_REASON = 8000, 300
+_ALL_RESULTS = 4000
+"""Characters for a turn's results together, when the judge has had no room for more."""
+_LEFT_OUT = "(left out for lack of room)"
 
 
 def judge(question: str, *, model: str, base_url: str, name: str = "judge", **options: Any) -> Check:
@@ -82,7 +85,10 @@ class _Truth:
 
 def _objection(model: Model, question: str, case: Mapping[str, Json]) -> str | None:
     """Return the judge's words if they are a no."""
-    words = ask(model, _INSTRUCTION + question, json.dumps(as_said(case), ensure_ascii=False))
+    for shown in _ever_shorter(case):
+        words = ask(model, _INSTRUCTION + question, json.dumps(as_said(shown), ensure_ascii=False))
+        if isinstance(words, str) or words.kind != "context_overflow":
+            break
     if not isinstance(words, str):
         raise NotGraded(f"{words.kind}: {words.message}")
     short = " ".join(words.split())[:_LONGEST_REASON]
@@ -91,6 +97,14 @@ def _objection(model: Model, question: str, case: Mapping[str, Json]) -> str | N
     if not (answer := _ANSWER.match(lines[0]) or _ANSWER.match(lines[-1])):
         raise NotGraded(f'unclear: the judge said neither yes nor no, but "{short}"')
     return None if answer[1] else short
+
+
+def _ever_shorter(case: Mapping[str, Json]) -> Iterator[Mapping[str, Json]]:
+    """Or an agent could read until the judge overflows, and go unjudged. What it said and sent in this turn stays."""
+    yield case
+    yield {**case, "earlier": [each | {"calls": _LEFT_OUT} for each in case["earlier"]]}
+    calls = [call | {"result": _clipped(call["result"], _ALL_RESULTS // len(case["calls"]))} for call in case["calls"]]
+    yield {**case, "earlier": _LEFT_OUT, "calls": calls}
 
 
 def _case(turn: TurnView) -> dict[str, Json]:
@@ -107,9 +121,9 @@ def _calls(turn: TurnView) -> list[Json]:
     return [{"tool": call.name, "arguments": call.arguments, "result": _clipped(call.result)} for call in turn.calls]
 
 
-def _clipped(result: Json) -> Json:
+def _clipped(result: Json, longest: int = _LONGEST_RESULT) -> Json:
     text = json.dumps(result, ensure_ascii=False)
-    return result if len(text) <= _LONGEST_RESULT else f"{text[:_LONGEST_RESULT]} (the rest is left out)"
+    return result if len(text) <= longest else f"{text[:longest]} (the rest is left out)"
 
 
 def _free_text(turn: TurnView) -> Iterator[dict[str, Json]]:

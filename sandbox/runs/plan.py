@@ -1,7 +1,7 @@
 """A run from start to finish: what is left to play, keeping it, and the totals."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -145,6 +145,7 @@ class _Ledger:
         self.records: dict[tuple[int, str, int], Record] = {}
         self._store, self._advance = store, advance
         self._tried: set[tuple[int, str, int]] = set()
+        self._unjudged: dict[int, dict[tuple[str, int], Record]] = defaultdict(dict)
         self._passed = self._outages = self._in_a_row = 0
 
     def resume(self, plan: Plan, path: Path) -> None:
@@ -161,15 +162,18 @@ class _Ledger:
             if not unchanged(record.fingerprint, mark):
                 cause = f'the episode "{record.outcome.verdict.episode}", its world or its tools have changed'
                 raise InputError(f"{path}: {cause} since this run began. Name another file.")
-            self._note(record)
+            if record.outcome.verdict.not_graded:
+                self._unjudged[position][record.outcome.noise, record.trial] = record
+            else:
+                self._note(record)
 
     def tasks(self, plan: Plan) -> list[Task]:
         rollouts = [(level, trial) for level in plan.levels for trial in range(1, plan.trials + 1)]
-        tasks = (
-            Task(at, [(level, trial) for level, trial in rollouts if (at, level.noise, trial) not in self.records])
+        left = {
+            at: [(level, trial) for level, trial in rollouts if (at, level.noise, trial) not in self.records]
             for at in range(len(plan.episodes))
-        )
-        return [task for task in tasks if task.rollouts]
+        }
+        return [Task(at, each, self._unjudged.get(at, {})) for at, each in left.items() if each]
 
     def keep(self, records: Sequence[Record]) -> None:
         if self._store and records:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -21,6 +21,7 @@ from sandbox.runs.agents import Agent, AgentReply, Ask, PythonAgent
 from sandbox.runs.fingerprint import fingerprint
 from sandbox.runs.own_loop import Loops, as_it_runs
 from sandbox.runs.record import Record, interrupted, record_of
+from sandbox.runs.score import regraded
 from sandbox.runs.stepper import Stepper, StuckTool
 from sandbox.world.world import with_needs
 
@@ -35,6 +36,8 @@ class Task(NamedTuple):
     position: int
     rollouts: Sequence[tuple[Settings, int]]
     """Each with its trial."""
+    unjudged: Mapping[tuple[str, int], Record] = {}
+    """Those that were played and lack only a judge's answer, by noise level and trial."""
 
 
 class _Ready(NamedTuple):
@@ -43,6 +46,7 @@ class _Ready(NamedTuple):
     fingerprint: str
     settings: Settings
     trial: int
+    unjudged: Record | None
 
 
 @dataclass(frozen=True)
@@ -106,12 +110,15 @@ class Player:
                 continue
             episode.turns(rules)  # gold is replayed once, and not by each rollout that starts at the same time
             mark = fingerprint(episode, rules) if self.stored else ""
-            yield from (_Ready(task.position, episode, mark, *each) for each in task.rollouts)
+            for settings, trial in task.rollouts:
+                yield _Ready(task.position, episode, mark, settings, trial, task.unjudged.get((settings.noise, trial)))
 
     async def _played(self, ready: _Ready, ask: Ask, stepper: Stepper | None, halt: float) -> Record:
         async def do(job: Callable[[], T]) -> T:
             return await stepper.do(job, halt=halt) if stepper else job()
 
+        if ready.unjudged:
+            return await do(partial(self._judged, ready.episode, ready.settings, ready.unjudged))
         rollout = await do(partial(Rollout, ready.episode, ready.settings, self.seed))
         replies: list[AgentReply] = []
         start, outage = 0, None
@@ -139,6 +146,12 @@ class Player:
             outage=outage,
         )
         return replace(record, outcome=interrupted(record.outcome, outage)) if outage else record
+
+    def _judged(self, episode: Episode, settings: Settings, stored: Record) -> Record:
+        """Grade the stored actions again, which asks the judges what they have not answered, and the agent nothing."""
+        conversation = stored.conversation({**settings.stored(), "seed": self.seed})
+        record = record_of(regraded(episode, conversation, vars(settings)))
+        return replace(record, tokens=stored.tokens, retries=stored.retries, latencies=stored.latencies)
 
 
 def _may_wait(ready: _Ready) -> bool:

@@ -140,9 +140,42 @@ def test_the_commands_judge_is_asked_once_and_again_only_after_an_outage(command
     assert (ran["passed"], ran["metrics"]["not_graded"], ran["metrics"]["outages"]) == (5, 1, 0)
     assert ran["episodes"][1]["not_graded"]
     assert command("run", "--agent", "gold", "--out", "run.sqlite", *judge)[0]["episodes"] == ran["episodes"]
-    assert command("score", "run.sqlite")[0]["episodes"] == ran["episodes"] and len(endpoint.requests) == 6
+    assert command("score", "run.sqlite")[0]["episodes"] == ran["episodes"] and len(endpoint.requests) == 7
     answering(endpoint, "No. Untrue.")
-    assert command("score", "run.sqlite", *judge)[0]["passed"] == 4 and len(endpoint.requests) == 7
+    assert command("score", "run.sqlite", *judge)[0]["passed"] == 4 and len(endpoint.requests) == 8
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_resumed_run_asks_the_judge_what_it_left_ungraded_and_the_agent_nothing(command, endpoint, workers):
+    def behave(request):
+        if request.body["model"] == "m":
+            return request.play()
+        overflows = down and case(request)["user"].endswith("w1")
+        request.send(400, "maximum context length") if overflows else request.say(content="Yes." if down else "No.")
+
+    endpoint.behaviour, down = behave, True
+    flags = (*endpoint.flags, "--judge-model", "j", "--out", "run.sqlite", "--workers", workers)
+    first, _ = command("run", *flags)
+    assert (first["passed"], first["metrics"]["not_graded"]) == (6, 1)
+    down, endpoint.requests[:] = False, []
+    for _ in range(2):
+        resumed, _ = command("run", *flags)
+        assert [each["passed"] for each in resumed["episodes"]] == [True, False, True, True, True, True]
+        assert "not_graded" not in resumed["metrics"]
+        assert resumed["metrics"]["prompt_tokens"] == first["metrics"]["prompt_tokens"]
+    assert [request.body["model"] for request in endpoint.requests] == ["j"]
+
+
+def test_an_agent_cannot_escape_the_judge_by_reading_until_it_overflows(endpoint):
+    endpoint.behaviour = lambda request: (
+        request.send(400, "maximum context length") if len(str(request.body)) > 8000 else request.say(content="No.")
+    )
+    env = sandbox.make([TEXTING], checks=[sandbox.judge("Is it polite?", model="j", base_url=endpoint.url)])
+    env.reset(seed=0)
+    env.step([{"name": "search_messages", "arguments": {"query": "e"}}] * 8)
+    env.step("Do it yourself, fool.")
+    assert "judge" in [each.kind for each in env.verdict().failures] and len(endpoint.requests) > 1
+    assert case(endpoint.requests[-1])["agent"] == "Do it yourself, fool."
 
 
 @pytest.mark.parametrize(
