@@ -18,6 +18,8 @@ class Outcome:
     noise: str = "clean"
     counts: Mapping[str, int] = field(default_factory=dict)
     conversation: Mapping[str, Json] | None = None
+    reward: float | None = None
+    """What the env paid, unless that was only whether it passed."""
 
 
 def outcome_of(rollout: Rollout, *, record: bool = False) -> Outcome:
@@ -28,7 +30,8 @@ def outcome_of(rollout: Rollout, *, record: bool = False) -> Outcome:
     counts: Counter[str] = Counter()
     for index, turn in enumerate(rollout.turns):
         _count_turn(counts, turn, steps[index], verdict.turns[index] if index < len(verdict.turns) else None)
-    return Outcome(verdict, rollout.settings.noise, dict(counts), rollout.conversation() if record else None)
+    reward = None if rollout.settings.reward == "outcome" else rollout.score
+    return Outcome(verdict, rollout.settings.noise, dict(counts), rollout.conversation() if record else None, reward)
 
 
 def _count_turn(counts: Counter[str], turn: Turn, steps: Sequence[Step], verdict: TurnVerdict | None) -> None:

@@ -11,7 +11,7 @@ from sandbox.outcome import Outcome
 from sandbox.runs.metrics import metrics_of
 
 _MOST_FAILURES = 20
-_UNTABLED = ("notes", "errata")
+_UNTABLED = ("notes", "errata", "reward")
 
 
 def show_grades(
@@ -58,6 +58,8 @@ def show_grades(
     if lapses := [each for outcome in outcomes for each in outcome.verdict.user_lapses]:
         first = f"{lapses[0].kind}: {lapses[0].message}"
         say(f"Times that the script spoke for the model user: {len(lapses)}. The first was {first}")
+    if "reward" in figures:
+        say(f"Mean reward {figures['reward']:.3f}")
     if not found:
         say(f"Data version {data}")
     under = f", under {rules} rules, on data version {data}" if found else ""
@@ -105,6 +107,7 @@ def _episode(outcome: Outcome) -> dict[str, Json]:
     return {
         "id": verdict.episode,
         "passed": verdict.passed,
+        **({} if outcome.reward is None else {"reward": outcome.reward}),
         "noise": outcome.noise,
         "failures": failures,
         **({"not_graded": [each._asdict() for each in verdict.not_graded]} if verdict.not_graded else {}),

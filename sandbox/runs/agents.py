@@ -21,6 +21,7 @@ from sandbox.rollout import Rollout
 from sandbox.runs.agent_code import SECRET_NAME, code_digest
 from sandbox.runs.chat import chat_of, for_prompting, with_system
 from sandbox.runs.stepper import settle
+from sandbox.session import Session
 
 
 class AgentReply(NamedTuple):
@@ -125,9 +126,19 @@ async def _answered(call: Callable[[], object], is_async: bool) -> AgentReply:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
+        if isinstance(error, AttributeError) and _wanted_a_session(error):
+            cause = f"the agent asked for session.{error.name}, but was given the messages and tools of one step"
+            raise InputError(f"{cause}. To be given a Session, mark it with @sandbox.own_loop.") from None
         secrets = [value for name, value in os.environ.items() if value and SECRET_NAME.search(name)]
         return AgentReply(outage=Outage("agent_error", redacted(located_error(error), secrets)))
     return AgentReply(action, seconds=time.perf_counter() - began)
+
+
+def _wanted_a_session(error: AttributeError) -> bool:
+    given, name = error.obj, str(error.name)
+    if not (isinstance(given, dict) and given.keys() == {"messages", "tools"}):
+        return False
+    return name not in given and hasattr(Session, name)
 
 
 def _in_a_thread(call: Callable[[], object]) -> Awaitable[object]:

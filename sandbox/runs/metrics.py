@@ -20,8 +20,10 @@ def metrics_of(outcomes: Sequence[Outcome]) -> dict[str, Json]:
     verdicts = [outcome.verdict for outcome in outcomes]
     counts = _total(outcomes)
     lapses = Counter(each.kind for verdict in verdicts for each in verdict.user_lapses)
+    rewards = [outcome.reward for outcome in outcomes if outcome.reward is not None]
     figures = {
         "accuracy": fmean(verdict.passed for verdict in verdicts),
+        "reward": fmean(rewards) if len(rewards) == len(outcomes) else None,
         "func_acc": _share(counts["named"], counts["gold_calls"]),
         "args_acc": _share(counts["filled"], counts["gold_calls"]),
         "phr": _share(counts["invented"], counts["named"]),

@@ -41,8 +41,9 @@ _COLUMNS = {
     "retries": int,
     "latencies": str,
     "renamed": str,
+    "reward": float,
 }
-_ADDED_LATER = {"retries": "INTEGER", "latencies": "TEXT", "renamed": "TEXT"}
+_ADDED_LATER = {"retries": "INTEGER", "latencies": "TEXT", "renamed": "TEXT", "reward": "FLOAT"}
 _CODE = "agent_code"
 _PAGE = 200
 _PATIENCE = 30.0
@@ -84,7 +85,7 @@ class RunWriter:
         self._numbers: dict[str, int] = dict(map(tuple, connection.execute("SELECT schema, id FROM tools")))
 
     def add(self, records: Iterable[Record]) -> None:
-        """Keep all of these records or none. Each takes the place of an earlier try that met an outage."""
+        """Keep all of these records or none. Each takes the place of an earlier try, if there was one."""
         new: dict[str, int] = {}
         seen: dict[int, int] = {}
 
@@ -254,6 +255,7 @@ def _row(record: Record, tools: Sequence[Sequence[int]]) -> dict[str, Json]:
         "retries": record.retries,
         "latencies": _json(record.latencies),
         "renamed": _json(record.renamed),
+        "reward": outcome.reward,
     }
 
 
@@ -265,7 +267,7 @@ def _record(row: Mapping[str, Json], schemas: Mapping[int, Json]) -> Record:
     turns = (TurnVerdict(*turn) for turn in verdict["turns"])
     verdict["turns"] = tuple(_with_failures(turn, _failures) for turn in turns)
     return Record(
-        Outcome(Verdict(**verdict), row["noise"], json.loads(row["counts"])),
+        Outcome(Verdict(**verdict), row["noise"], json.loads(row["counts"]), reward=row.get("reward")),
         [(turn, message) for turn, message in json.loads(row["transcript"])],
         [
             [step if isinstance(step, str) else tuple(Call(*call) for call in step) for step in turn]

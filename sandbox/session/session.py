@@ -67,6 +67,12 @@ class Session:
         return self._rollout.done
 
     @property
+    def reward(self) -> float:
+        """What the episode has earned so far."""
+        with self._lock:
+            return self._rollout.score
+
+    @property
     def messages(self) -> list[Message]:
         """The present conversation so far, in OpenAI's chat shape."""
         with self._lock:
@@ -176,8 +182,8 @@ class Session:
             return shown + shown[-1:] * (len(calls) - len(shown))
 
     def _step(self, action: object) -> None:
-        self._noted = []
         self._rollout.step(action)
+        self._noted = []  # only now, so that they outlive a check's bug
 
 
 def _data(result: Result) -> Json:

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sys
 import threading
 
@@ -95,3 +96,29 @@ def test_assert_passes_shows_the_conversation_and_the_verdict(evening):
         assert_passes(evening, idle)
     for part in ("user: Put the phone on vibrate.", "call: get_settings {}", "assistant: All set", "turn 1, state"):
         assert part in str(raised.value)
+
+
+async def unmarked_async(session):
+    session.reply("Done.")
+
+
+@pytest.mark.parametrize("agent", [lambda session: session.listen(), unmarked_async])
+def test_a_loop_that_was_not_marked_is_told_so(evening, agent):
+    with pytest.raises(sandbox.InputError, match=r"mark it with @sandbox\.own_loop"):
+        sandbox.run(evening, agent)
+
+
+def test_another_slip_with_an_observation_is_still_the_agents_error(evening):
+    assert sandbox.run(evening, lambda observation: observation.messages).metrics["outages"] == 1
+
+
+def test_a_session_a_run_and_a_score_show_the_same_shaped_reward(evening, tmp_path, command):
+    session, out = sandbox.Session(evening, reward="shaped"), tmp_path / "run.sqlite"
+    idle(session)
+    assert session.reward < 0
+    for _ in range(2):  # the second time it is read from the file
+        assert sandbox.run(evening, idle, reward="shaped", out=out).metrics["reward"] == session.reward
+    assert f"Mean reward {session.reward:.3f}" in command("score", evening, out, "--reward", "shaped")[1]
+    scored = json.loads(command("score", evening, out, "--reward", "shaped", "--json")[1])
+    assert scored["episodes"][0]["reward"] == session.reward
+    assert "reward" not in sandbox.run(evening, idle).metrics

@@ -74,3 +74,13 @@ def test_a_function_has_its_tools_signature_and_words_under_pythons_names():
     sent = send(datetime.date(2031, 3, 4), reply_to="a@example.com", lines=None)
     assert sent == ("post.send", {"from": "2031-03-04", "reply-to": "a@example.com"})
     assert send(**{"from": "x"}) == ("post.send", {"from": "x"})
+
+
+def test_calls_that_wait_for_a_reply_outlive_a_checks_bug(evening):
+    bugs = [0]
+    session = sandbox.Session(evening, snapshots=True, checks=[lambda turn: bugs and 1 / bugs.pop()])
+    session.call("set_ringer_mode", mode="vibrate")
+    with pytest.raises(ZeroDivisionError):
+        session.reply("Done.")
+    session.reply("Done.")
+    assert not session.verdict().turns[0].failures
