@@ -5,7 +5,7 @@ Where a value might fairly be worked out or meant, gold gets the benefit of the 
 
 import copy
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from sandbox.calls import Json
 from sandbox.checks.verdict import Failure
 from sandbox.episode.gold import Expected, GoldCall, Scene
 from sandbox.episode.scripted import Script
-from sandbox.text.mentions import holds, kind_of, leaves, numbers, spelled, words
+from sandbox.text.mentions import folded, holds, kind_of, leaves, numbers, spelled, words
 from sandbox.text.shown import shown
 from sandbox.views.world import changes_between
 from sandbox.world.store import Compare
@@ -56,16 +56,16 @@ class _Sources:
 
     def give(self, value: Json, scene: Scene) -> bool:
         text, kind = spelled(value), kind_of(value)
-        if holds(scene.said, value, scene.now.date()) or any(text in each.outcome.content for each in self.results):
-            return True
         if kind in ("number", "moment") and (value in (0, 1) or self._could_give(kind)):
             return True
         if kind == "marks" or _STANDARD.fullmatch(text) or (kind == "phone" and text[-4:] in self.asked):
             return True
+        if any(text in each.outcome.content for each in self.results) or holds(scene.said, value, scene.now.date()):
+            return True
         known = "\n".join([scene.said, *(each.outcome.content for each in self.results), self._stored])
         if kind != "words" or "@" in text:
             return holds(known, value)
-        parts, known = re.findall(r"[^\W_]+", words(text)), words(known)
+        parts, known = re.findall(r"[^\W_]+", words(text)), folded(known)
         return 2 * sum(part[:5] in known for part in parts) >= len(parts)
 
     def _could_give(self, kind: str) -> bool:
@@ -124,12 +124,11 @@ def _stale_values(script: Script) -> Iterator[Failure]:
     replaced: list[_Replaced] = []
     for scene, previous, expected in zip(script.scenes, script.chain, script.chain[1:], strict=False):
         world = expected.before.fork()
-        replaced += _replaced(previous.after, world, scene)
+        replaced += _replaced(previous.after, world, scene) if scene.events else ()
         for call in expected.calls:
             before, written = world, []
             if not (call.failed or world.origin.tools[call.call.name][1].read_only):
-                world = world.fork()
-                world.call(call.call.name, copy.deepcopy(call.call.arguments))
+                world = _after(call, before, expected)
                 written = _replaced(before, world, scene)
             if call.wrote:
                 used = [*leaves(call.call.arguments), *(fact.value for fact in call.facts)]
@@ -143,12 +142,23 @@ def _stale_values(script: Script) -> Iterator[Failure]:
             yield from _stale("answers", answers, replaced, world, scene)
 
 
+def _after(call: GoldCall, before: World, expected: Expected) -> World:
+    """Only a call that others follow has to be made again: the last one left the world in which the turn ended."""
+    if call is expected.calls[-1]:
+        return expected.after.fork()
+    world = before.fork()
+    world.call(call.call.name, copy.deepcopy(call.call.arguments))
+    return world
+
+
 def _stale(
-    use: str, values: Sequence[Json], replaced: Iterable[_Replaced], world: World, scene: Scene
+    use: str, values: Sequence[Json], replaced: Sequence[_Replaced], world: World, scene: Scene
 ) -> Iterator[Failure]:
+    if not replaced:
+        return
     asked, spellings = _user_words(scene), {_comparable(value) for value in values}
     for each in replaced:
-        meant = each.value not in spellings or holds(asked, each.value) or _LOOKS_BACK.search(asked)
+        meant = each.value not in spellings or holds(asked, each.value, scene.now.date()) or _LOOKS_BACK.search(asked)
         if not (meant or _still_stands(each, world)):
             cause = f"gold {use} {shown(each.value)}, the {each.field} in {each.table} before it was changed"
             yield Failure(scene.index + 1, STALE, cause)

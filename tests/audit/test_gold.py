@@ -6,6 +6,7 @@ import sandbox
 from sandbox.audit.gold import gold_faults
 
 OLD, NEW = "+15035550111", "+15035550122"
+FREED = "2031-03-06T09:00"
 WORLD = {
     "contacts": {"contacts": [{"id": "c1", "name": "Ana Ruiz", "phone": OLD, "address": "4 Elm Road"}]},
     "messages": {"messages": [{"phone": OLD, "text": "Hello", "at": "2031-03-01T10:00"}]},
@@ -87,6 +88,17 @@ def test_a_value_that_has_since_changed_is_found(turns):
 )
 def test_a_value_that_can_be_looked_up_worked_out_or_meant_is_fair(turns):
     assert faults(*turns) == []
+
+
+@pytest.mark.parametrize(("day", "found"), [("Thursday", []), ("Friday", [(2, "stale_value")])])
+def test_a_time_that_has_come_free_may_be_asked_for_by_its_weekday(day, found):
+    world = {"calendar": {"events": [{"id": "e1", "title": "Yoga", "start": FREED, "end": "2031-03-06T10:00"}]}}
+    turns = [
+        turn("Move yoga to 2pm.", call("update_event", event_id="e1", start="2031-03-06T14:00")),
+        turn(f"Add Dentist on {day} at 9 am.", call("create_event", title="Dentist", start=FREED)),
+    ]
+    (loaded,) = sandbox.load({"id": "e", "apps": ["calendar"], "world": world, "turns": turns})
+    assert [(each.turn, each.kind) for each in gold_faults(loaded.script)] == found
 
 
 def test_the_audit_fails_an_episode_with_bad_gold(command, tmp_path):
