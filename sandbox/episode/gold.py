@@ -234,8 +234,8 @@ def _run(gold: CallSpec, tools: Toolset, world: World, resolver: Resolver, codes
         resolver.results[gold.name] = (call, result)
         resolver.slots_behind[gold.name] = tuple(resolver.slots_used)
     for value in leaves(result):
-        if isinstance(value, str) and value not in given and _is_code(value):
-            codes.setdefault(value, call.name)
+        if isinstance(value, str) and value not in codes and value not in given and _is_code(value):
+            codes[value] = call.name
     return GoldCall(call, result, outcome, tuple(resolver.slots_used), tuple(resolver.facts[known:]))
 
 

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from types import FunctionType
 
 from sandbox.calls import Json
 from sandbox.episode.values import mappings
@@ -200,6 +201,9 @@ def _paths_in(gold: Json) -> Iterator[str]:
 
 
 def parameters(function: Callable[..., object]) -> tuple[str, ...]:
+    if isinstance(function, FunctionType) and not vars(function):  # nearly every gold, and a signature is slow to build
+        code = function.__code__
+        return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     taken = inspect.signature(function).parameters.values()
     return tuple(each.name for each in taken if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
 

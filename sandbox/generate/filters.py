@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 
 from sandbox.errors import InputError, suggest
 
@@ -32,7 +32,7 @@ class Filters:
 
     @property
     def given(self) -> dict[str, str]:
-        return {key: value for key, value in asdict(self).items() if value}
+        return {key: value for key, value in vars(self).items() if value}
 
     @property
     def apps(self) -> list[str]:
