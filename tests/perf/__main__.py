@@ -13,6 +13,7 @@ BENCHMARKS = {
     "processes": "processes:measure",
     "runner": "runner:measure",
     "scaling": "scaling:measure",
+    "sharing": "sharing:measure",
     "live": "memory:live",
     "growth": "memory:growth",
 }

@@ -2,14 +2,15 @@
 
 import gc
 import os
+from itertools import cycle
 from pathlib import Path
 
 from shelf import one_turn, shelf, started, write
 
 import sandbox
 
-GENERATED = 20_000
-"""Of the episodes played; making them is what takes the time."""
+MIX = {"generated/train": 1, "core": 9, "bfcl/multi_turn": 40}
+"""Of every 50 episodes. Each kind then takes about a third of the time."""
 
 
 def _resident_kb():
@@ -53,13 +54,13 @@ def live():
 
 
 def growth(episodes=200_000):
-    envs = [sandbox.make("generated/train", noise="union"), sandbox.make("bfcl/multi_turn"), sandbox.make("core")]
-    every = episodes // GENERATED or 1
-    marks = []
-    for seed in range(episodes):
-        env = envs[0] if seed % every == 0 else envs[1 + seed % 2]
-        env.reset(seed=seed)
+    """The first mark waits for a thousand generated episodes, by when every app is loaded and the caches are full."""
+    envs = {suite: sandbox.make(suite, noise="union" if "generated" in suite else "clean") for suite in MIX}
+    in_turn = cycle(envs[suite] for suite, share in MIX.items() for _ in range(share))
+    marks = {}
+    for played, env in zip(range(1, episodes + 1), in_turn, strict=False):
+        env.reset(seed=played)
         assert _finish(env).verdict().passed
-        if seed + 1 in (episodes // 10, episodes):
-            marks.append(_resident_kb() / 1024)
-    return {"after_20000_episodes_mb": marks[0], "after_200000_episodes_mb": marks[1]}
+        if played in (episodes // 4, episodes):
+            marks[f"after_{played}_episodes_mb"] = _resident_kb() / 1024
+    return marks

@@ -20,10 +20,11 @@ def _wall(*arguments):
 
 def measure():
     programs = {"import": "import sandbox", "import_and_load_the_engine": "from sandbox import App, make"}
-    figures = {
-        name: median(_wall("-c", program) / _wall("-c", "import gymnasium, pydantic") for _ in range(11))
-        for name, program in programs.items()
-    }
+    rounds = [
+        (_wall("-c", "import gymnasium, pydantic"), {name: _wall("-c", each) for name, each in programs.items()})
+        for _ in range(15)
+    ]
+    figures = {name: median(ours[name] / theirs for theirs, ours in rounds) for name in programs}
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/episodes.jsonl"
         figures["generated_a_second"] = EPISODES / _wall(

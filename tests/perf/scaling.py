@@ -89,9 +89,18 @@ def sql_text(folder, size):
 
 
 def csv_rows(folder, size):
-    (folder / f"{size}.csv").write_text("name;phone\n" + "".join(f"Name {n};{n}\n" for n in range(size)))
+    """The file is written before each load, or it would be read only once."""
+    rows = "name;phone\n" + "".join(f"Name {n};{n}\n" for n in range(size))
     path = write(folder, {}, world={"desk": {"people": f"{size}.csv"}})
-    return (lambda _: sandbox.load(path, apps=[DESK]),)
+    return lambda _: sandbox.load(path, apps=[DESK]), lambda: (folder / f"{size}.csv").write_text(rows)
+
+
+def turns_loaded(folder, size):
+    turns = [
+        {"user": f"Add the task Task {n}.", "gold": [{"call": "add_task", "with": {"title": f"Task {n}"}}]}
+        for n in range(size)
+    ]
+    return (lambda _: sandbox.load({"id": "a", "apps": ["desk"], "turns": turns}, apps=[DESK]),)
 
 
 SHIFT = "INSERT INTO t (id) VALUES ({}); DELETE FROM t;"
@@ -105,7 +114,7 @@ JOBS = {
     "reply of digits": (replying(60, "60", lambda n: "1.,1"[n % 4]), 15_000),
     "reply of dates": (replying("2031-03-04T15:00", "2031-03-04T15:00", "{0}/{0} {0}:00 ".format), 15_000),
     "reply of answer fields": (replying(True, "", lambda n: "Answer: <answer>. "), 15_000),
-    "long argument": (long_argument, 20_000),
+    "long argument": (long_argument, 21_000),  # a shorter text is taken apart in the first round only
     "unordered values": (unordered_values, 2000),
     "parallel calls": (parallel_calls, 25),
     "reworded error": (reworded_error, 1000),
@@ -115,6 +124,7 @@ JOBS = {
     "file text": (file_text, 50_000),
     "sql text": (sql_text, 40),
     "csv rows": (csv_rows, 1000),
+    "turns loaded": (turns_loaded, 200),
 }
 
 
