@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from sandbox.contamination.passages import Passage
@@ -17,6 +18,8 @@ class LocalModel:
     """A model from a folder or the Hugging Face Hub. Its weights are in memory only while it reads."""
 
     def __init__(self, name: str) -> None:
+        if (name.startswith(".") or Path(name).is_absolute()) and not Path(name).is_dir():
+            raise InputError(f"{name}: there is no such folder. A model is a folder, or a name on the Hub.")
         if not all(map(find_spec, ("torch", "transformers", "accelerate"))):
             raise InputError('a local model needs torch and transformers: pip install "toolcall-sandbox[trl]".')
         import transformers

@@ -78,3 +78,10 @@ def test_a_missing_extra_is_named(command, monkeypatch):
     with pytest.warns(UserWarning, match="10 of the episodes are in both"):
         status, _, error = command("contamination", "core", "core", "--model", "m", "--limit", 10)
     assert status == 2 and "toolcall-sandbox[trl]" in error
+
+
+def test_a_missing_folder_is_named(command):
+    status, _, error = command(
+        "contamination", "core", "generated/test?difficulty=tiny", "--model", "./m", "--limit", 12
+    )
+    assert status == 2 and "./m: there is no such folder" in error
