@@ -331,10 +331,10 @@ class Rollout:
         view = TurnView(opening, trace.played(), self._before, self.world.fork(), self._view, self.turn.gold)
         try:
             failures, not_graded, judgements = run_checks(self._checks, view, self._recorded)
-        except BaseException:
-            if not trace.steps[-1].shown:  # A check's bug. The reply is taken back, so that the turn is as it was.
-                self._ids -= len(trace.steps.pop().calls)
-                trace.taken -= self.turn.executed
+        except BaseException as bug:
+            if not trace.steps[-1].shown:
+                reply = self._take_back()
+                bug.add_note(f"The turn is still open, so the reply can be sent again: {reply.calls or reply.text!r}")
             raise
         self._view, self.said = view, self.said._replace(judgements=(*self.said.judgements, *judgements))
         verdict = self._referee.grade(trace, self.world)._replace(not_graded=not_graded)
@@ -342,6 +342,15 @@ class Rollout:
             return verdict
         harmed = verdict.harmed or any(each.kind == "policy" for each in failures)
         return verdict._replace(failures=(*verdict.failures, *failures), credit=0.0, nearness=0.0, harmed=harmed)
+
+    def _take_back(self) -> Reply:
+        """Undo the reply that was to end this turn, and the user's letting it end."""
+        step = self.trace.steps.pop()
+        self._ids -= len(step.calls)
+        self.trace.taken -= self.turn.executed
+        if self.said.user[-1:] == (None,):
+            self.said = self.said._replace(user=self.said.user[:-1])
+        return step.reply
 
     def _close_turn(self, *, truncated: bool = False) -> list[Message]:
         trace, verdict = self.trace, self._graded()

@@ -317,3 +317,19 @@ def test_what_a_model_found_is_recorded_and_never_asked_again(helpdesk, files, c
     (tmp_path / "chat.jsonl").write_text(json.dumps(env.conversation()))
     assert "tone: rude" in command("score", files[0], tmp_path / "chat.jsonl", "--plugin", files[1])[1]
     assert ASKED == [1, 2]
+
+
+def test_a_reply_that_a_check_raised_on_is_shown_and_can_be_sent_again(helpdesk):
+    class Scripted:
+        def respond(self, cue):
+            return cue.scripted
+
+    bugs = [0]
+    env = helpdesk(checks=[lambda turn: bugs and 1 / bugs.pop()], user=Scripted())
+    with pytest.raises(ZeroDivisionError) as raised:
+        env.step(DECLINE)
+    assert repr(DECLINE) in raised.value.__notes__[-1]
+    plain = helpdesk(user=Scripted())
+    for each in (env, plain):
+        each.step(DECLINE)
+    assert env.conversation() == plain.conversation()
