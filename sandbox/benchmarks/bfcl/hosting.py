@@ -54,16 +54,17 @@ class Scenario:
         self.app, self._data = app, data
 
     @cached_property
-    def _attributes(self) -> dict[str, Any]:
-        return vars(self.app.create(self._data))
+    def _built(self) -> Any:
+        """Never called, so that it can stand for the start."""
+        return self.app.create(self._data)
 
     @cached_property
     def frozen(self) -> Frozen:
-        return Frozen(self._attributes)
+        return Frozen(vars(self._built))
 
     @cached_property
     def public(self) -> dict[str, Any]:
-        return {name: each for name, each in self._attributes.items() if name[0] != "_"}
+        return {name: each for name, each in vars(self._built).items() if name[0] != "_"}
 
 
 class Running(Instance):
