@@ -1,5 +1,6 @@
 """Generated episodes as a trainer meets them, beside an earlier commit that is taken from git's history."""
 
+import gc
 import json
 import os
 import subprocess
@@ -17,6 +18,12 @@ ROOT = Path(__file__).parents[2]
 BATCH, ROUNDS = 20, 15
 WARM_ROUNDS = 8
 """These are not counted: they import the apps and build their validators, which a process does once."""
+WORDS = {
+    "stored_episodes": ("", {}),
+    "stored_episodes_own_words": ("OK. ", {}),
+    "stored_episodes_own_words_marked": ("OK. ", {"replies": "marked"}),
+}
+"""What opens each reply, so that none is gold's word for word, and our settings. That commit knows only prose."""
 
 
 class _Side:
@@ -40,20 +47,26 @@ def measure():
         subprocess.run(["git", "archive", "--output", folder / "tree.tar", COMMIT], cwd=ROOT, check=True)
         with tarfile.open(folder / "tree.tar") as archive:
             archive.extractall(folder / "tree", filter="data")
-        writer, then, now = (_Side(tree, stack) for tree in (folder / "tree", folder / "tree", ROOT))
+        writer, then, marker, now = (_Side(tree, stack) for tree in (folder / "tree", folder / "tree", ROOT, ROOT))
 
-        def speedup(function, batches):
-            # Totals, because a median would leave out the garbage collector's pauses.
-            spent = [(then(function, *each), now(function, *each)) for each in batches][WARM_ROUNDS:]
-            return sum(old for old, _ in spent) / sum(new for _, new in spent)
+        def played(seed, first, opening, marks):
+            path = str(folder / f"{seed}-{first}.jsonl")
+            writer(_store, path, seed, first)
+            script = writer(_script, path, opening, {})
+            ours = marker(_script, path, opening, marks) if marks else script
+            return then(_play, path, script, {}), now(_play, path, ours, marks)
 
         firsts = range(0, BATCH * (WARM_ROUNDS + ROUNDS), BATCH)
-        figures = {}
-        for seed, (name, opening) in enumerate({"stored_episodes": "", "stored_episodes_own_words": "OK. "}.items()):
-            paths = [str(folder / f"{name}-{first}.jsonl") for first in firsts]
-            scripts = [writer(_stored, path, seed, first, opening) for path, first in zip(paths, firsts, strict=True)]
-            figures[name] = speedup(_play, zip(paths, scripts, strict=True))
-        return figures | {"generated_reset": speedup(_reset, [("medium", first) for first in firsts])}
+        spent = {
+            name: [played(seed, first, *words) for first in firsts] for seed, (name, words) in enumerate(WORDS.items())
+        }
+        spent["generated_reset"] = [(then(_reset, "medium", first), now(_reset, "medium", first)) for first in firsts]
+        return {name: _speedup(pairs[WARM_ROUNDS:]) for name, pairs in spent.items()}
+
+
+def _speedup(pairs):
+    """Totals, because a median would leave out the garbage collector's pauses."""
+    return sum(old for old, _ in pairs) / sum(new for _, new in pairs)
 
 
 def expert():
@@ -76,13 +89,19 @@ def _sources():
     return [sandbox.__file__, sandbox.apis.contacts.__file__, sandbox.episodes.templates.__file__]
 
 
-def _stored(path, seed, first, opening):
-    """Write episodes, and return gold's actions for each. With an opening, no reply is gold's word for word."""
+def _store(path, seed, first):
     import sandbox
 
     episodes = sandbox.load(f"generated/train?seed={seed}")[first : first + BATCH]
     Path(path).write_text("".join(json.dumps(each.document.data) + "\n" for each in episodes))
-    env, script = sandbox.make(episodes), {}
+
+
+def _script(path, opening, settings):
+    """Return gold's actions for each episode."""
+    import sandbox
+
+    episodes = sandbox.load(path)
+    env, script = sandbox.make(episodes, **settings), {}
     for episode in episodes:
         env.reset(seed=0, options={"episode": episode.id})
         actions, done = [], False
@@ -93,10 +112,11 @@ def _stored(path, seed, first, opening):
     return script
 
 
-def _play(path, script):
+def _play(path, script, settings):
     import sandbox
 
-    env, passed = sandbox.make(path), 0
+    env, passed = sandbox.make(path, **settings), 0
+    gc.freeze()  # or a collection that loading made due, as long as three batches, would fall on one side by chance
     start = time.process_time()
     for episode, actions in script.items():
         list(env.reset(seed=0, options={"episode": episode})[0]["tools"])
