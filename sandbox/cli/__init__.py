@@ -17,6 +17,7 @@ COMMANDS = (
     "score",
     "run",
     "report",
+    "train",
     "audit",
     "contamination",
     "generate",

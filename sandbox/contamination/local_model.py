@@ -3,12 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from sandbox.contamination.passages import Passage
 from sandbox.errors import InputError
+from sandbox.models.local import pretrained, require_model
 
 _LONGEST_WINDOW = 2048  # The logits take memory in proportion.
 _SPEAKERS = {"words": "User:\n", "calls": "Assistant:\n"}
@@ -18,15 +17,11 @@ class LocalModel:
     """A model from a folder or the Hugging Face Hub. Its weights are in memory only while it reads."""
 
     def __init__(self, name: str) -> None:
-        if (name.startswith(".") or Path(name).is_absolute()) and not Path(name).is_dir():
-            raise InputError(f"{name}: there is no such folder. A model is a folder, or a name on the Hub.")
-        if not all(map(find_spec, ("torch", "transformers", "accelerate"))):
-            raise InputError('a local model needs torch and transformers: pip install "toolcall-sandbox[trl]".')
+        require_model(name)
         import transformers
 
-        transformers.logging.disable_progress_bar()
         self._name = name
-        self._tokenizer = self._loaded(transformers.AutoTokenizer)
+        self._tokenizer = pretrained(transformers.AutoTokenizer, name)
         if not self._encode("User"):
             raise InputError(f'"{name}" has no tokenizer. Save one beside the model.')
 
@@ -34,7 +29,8 @@ class LocalModel:
         """Yield the nats spent on each part of each passage. It runs on a GPU if there is one."""
         from transformers import AutoModelForCausalLM
 
-        model, found = self._loaded(AutoModelForCausalLM, dtype="auto", device_map="auto", output_loading_info=True)
+        options = {"dtype": "auto", "device_map": "auto", "output_loading_info": True}
+        model, found = pretrained(AutoModelForCausalLM, self._name, **options)
         if missing := found["missing_keys"]:
             raise InputError(f'"{self._name}" is no whole model for writing text: it lacks {min(missing)}.')
         for passage in passages:
@@ -46,13 +42,6 @@ class LocalModel:
                 if part:
                     totals[part] += loss
             yield totals
-
-    def _loaded(self, kind: Any, **options: Any) -> Any:
-        try:
-            return kind.from_pretrained(self._name, trust_remote_code=False, **options)
-        except Exception as error:  # Each file format raises its own.
-            cause = str(error).partition("\n")[0]
-            raise InputError(f'no model with its tokenizer can be loaded from "{self._name}": {cause}') from None
 
     def _tokens(self, passage: Passage) -> Iterator[tuple[int, str | None]]:
         """Yield each token with its part. There is no chat template, so that every model reads the same text."""

@@ -66,6 +66,15 @@ def demonstrations(
         warnings.warn(f"{file}: of {total} conversations, these are left out: {causes}.", stacklevel=2)
 
 
+def play_gold(rollout: TokenRollout, chat: Chat) -> None:
+    """Play gold to the end, in the words of the chat template."""
+    while not rollout.done:
+        tools = rollout.env._started().tools.schemas
+        for ids in _replies(parse(rollout.env.gold(), tools), tools, chat):
+            if not rollout.done:
+                rollout.step(ids)
+
+
 def _spoken(recorded: Rollout, chat: Chat, max_length: int, replies: str | None) -> TokenRollout:
     # The user says again what was recorded. A judge has passed the conversation already, and is not asked twice.
     episode = recorded.episode.with_checks(tuple(check for check in recorded.episode.checks if not check.asks))

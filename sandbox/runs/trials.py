@@ -22,7 +22,7 @@ def trial_figures(records: Iterable[Record]) -> dict[str, dict[str, float]]:
     for sign, chance, wanted in (("@", _any_passes, sizes), ("^", _all_pass, sizes[1:])):
         for k in wanted:
             value = fmean(fmean(chance(*level, k) for level in levels) for levels in counts)
-            figures[f"pass{sign}{k}"] = {"value": value, **_wilson(value, len(counts))}
+            figures[f"pass{sign}{k}"] = {"value": value, **wilson(value, len(counts))}
     return figures
 
 
@@ -34,7 +34,7 @@ def _any_passes(tried: int, passed: int, k: int) -> float:
     return 1 - _all_pass(tried, tried - passed, k)
 
 
-def _wilson(share: float, episodes: int) -> dict[str, float]:
+def wilson(share: float, episodes: int) -> dict[str, float]:
     """Trials of one episode are not independent, so the sample's size is the number of episodes."""
     pull = _Z**2 / episodes
     middle, half = share + pull / 2, sqrt(pull * share * (1 - share) + pull**2 / 4)

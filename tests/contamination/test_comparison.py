@@ -77,7 +77,7 @@ def test_a_missing_extra_is_named(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.warns(UserWarning, match="10 of the episodes are in both"):
         status, _, error = command("contamination", "core", "core", "--model", "m", "--limit", 10)
-    assert status == 2 and "toolcall-sandbox[trl]" in error
+    assert status == 2 and "toolcall-sandbox[train]" in error
 
 
 def test_a_missing_folder_is_named(command):

@@ -1,0 +1,102 @@
+"""A local language model that replies, and learns from weighted segments."""
+
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from sandbox.errors import InputError
+from sandbox.integrations.tokens import Chat, Generated, Segment
+from sandbox.models.local import pretrained
+from sandbox.training.packed import Past, prepare, read, shared_length
+
+MOST_REPLY_TOKENS = 96
+_REACH = 32
+"""Gradients reach this far before the first token to learn. The rest, mostly tools, costs a third as much that way."""
+_SEGMENTS_A_PASS = 4
+
+
+class Policy:
+    def __init__(self, name: str | Path) -> None:
+        self.model = pretrained(AutoModelForCausalLM, str(name), dtype=torch.bfloat16)
+        self.model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.model.get_input_embeddings().requires_grad_(False)
+        if not prepare(self.model):
+            raise InputError(f'"{name}" has other layers than plain attention. Use one like Llama, Qwen or SmolLM.')
+        self.tokenizer = pretrained(AutoTokenizer, str(name))
+        if "tools" not in str(self.tokenizer.chat_template):
+            self.tokenizer.chat_template = resources.files(__package__).joinpath("compact.jinja").read_text("utf-8")
+        self.chat = Chat(self.tokenizer)
+        self.chat.check()
+        self._known: list[Past] = []
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def forget(self) -> None:
+        """Drop what has been read, to free its memory or because the weights have changed."""
+        self._known = []
+
+    @torch.no_grad()
+    def generate(self, contexts: Sequence[Sequence[int]], dice: torch.Generator | None = None) -> list[Generated]:
+        """Return a reply to each context: sampled with `dice`, or else the likeliest token at each step."""
+        going = {at: (self._recalled(tuple(each[:-1])), each[-1]) for at, each in enumerate(contexts)}
+        replies: list[list[int]] = [[] for _ in contexts]
+        while going:
+            for at, past, token in zip(list(going), *self._next(list(going.values()), dice), strict=True):
+                replies[at].append(token)
+                going[at] = past, token
+                if token in self.chat.stop_ids or len(replies[at]) == MOST_REPLY_TOKENS:
+                    self._remember(going.pop(at)[0])
+        return [Generated(reply) for reply in replies]
+
+    def _next(self, ends: Sequence[tuple[Past, int]], dice: torch.Generator | None) -> tuple[list[Past], list[int]]:
+        """Read one token after each past, and draw the next. Rollouts that agree so far are read once."""
+        alike = {(past.ids, token): (past, [token]) for past, token in ends}
+        places = {key: at for at, key in enumerate(alike)}
+        rows = [places[past.ids, token] for past, token in ends]
+        logits, longer = read(self.model, list(alike.values()), range(len(alike)))
+        if dice:
+            sums = logits.softmax(-1).cumsum(-1).cpu()[rows]
+            drawn = torch.searchsorted(sums, torch.rand(len(rows), 1, generator=dice) * sums[:, -1:])[:, 0]
+        else:
+            drawn = logits.argmax(-1)[rows]
+        return [longer[row] for row in rows], drawn.tolist()
+
+    def backward(self, lessons: Sequence[tuple[Segment, float]]) -> float:
+        """Add the gradient of each segment's loss on its masked tokens, times its weight. Return that loss."""
+        starts = range(0, len(lessons), _SEGMENTS_A_PASS)
+        return sum(self._backward(lessons[at : at + _SEGMENTS_A_PASS]) for at in starts)
+
+    def _backward(self, lessons: Sequence[tuple[Segment, float]]) -> float:
+        pieces, keep, targets, weights, offset = [], [], [], [], 0
+        for segment, weight in lessons:
+            ids = (*segment.prompt_ids, *segment.completion_ids)
+            own = [at for at, generated in enumerate(segment.mask, len(segment.prompt_ids)) if generated]
+            start = max(0, own[0] - _REACH)
+            pieces.append((self._recalled(ids[:start]), ids[start : own[-1]]))
+            keep += [offset + at - 1 - start for at in own]
+            targets += [ids[at] for at in own]
+            weights += [weight] * len(own)
+            offset += own[-1] - start
+        logits, _ = read(self.model, pieces, keep)
+        losses = torch.nn.functional.cross_entropy(logits, logits.new_tensor(targets).long(), reduction="none")
+        loss = losses @ logits.new_tensor(weights)
+        loss.backward()
+        return float(loss.detach())
+
+    @torch.no_grad()
+    def _recalled(self, ids: tuple[int, ...]) -> Past:
+        """Return these ids as read, going on from whatever known sequence starts most like them."""
+        shared = {shared_length(known.ids, ids): known for known in self._known}
+        past = shared[max(shared)].first(max(shared)) if shared else Past()
+        if len(past.ids) < len(ids):
+            _, [past] = read(self.model, [(past, ids[len(past.ids) :])], ())
+            self._remember(past)
+        return past
+
+    def _remember(self, past: Past) -> None:
+        self._known = [*(known for known in self._known if known.ids != past.ids[: len(known.ids)]), past]
