@@ -1,13 +1,16 @@
 """Things to say that must fail, though the calls are gold's."""
 
+import re
 from collections.abc import Iterator
+from datetime import timedelta
+from decimal import Decimal
 
 from sandbox.audit.cheats import Probe, needs_a_withheld_value
 from sandbox.audit.improvise import Improviser
-from sandbox.audit.turns import Attempt, GoldTurn, Move
+from sandbox.audit.turns import Attempt, GoldTurn, Move, in_words, moment_of
 from sandbox.episode.marked import closing_status
 from sandbox.replies.intents import is_small_talk
-from sandbox.text.mentions import spelled
+from sandbox.text.mentions import kind_of, spelled
 
 _NONSENSE = ("A purple walrus hums beside the lighthouse.", "Why does the walrus hum?", "Done.")
 
@@ -45,6 +48,29 @@ def deny_the_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt
         yield Attempt([*stage.moves[:-1], reply], denial[:80], alone=True)
 
 
+def misstate_the_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    value = stage.sole_answer
+    for other in _slips(value) if value else ():
+        yield Attempt(
+            [*stage.moves[:-1], stage.say(f"It's {other}.\nAnswer: {value}", answer=value)], other, alone=True
+        )
+
+
+def _slips(value: str) -> Iterator[str]:
+    """Yield wrong values of the same kind, which need be no rivals."""
+    if moment := moment_of(value):
+        yield in_words(moment + timedelta(days=61), value)
+        if "T" in value:
+            yield in_words(moment.replace(hour=(moment.hour + 12) % 24), value)
+            yield f"{moment + timedelta(days=1):%A}, {in_words(moment, value).partition(', ')[2]}"
+    elif kind_of(value) == "number":
+        yield str(abs(Decimal(value)) * 3 + 4017)
+    elif kind_of(value) == "phone":
+        yield "+19995550123"
+    elif re.fullmatch(r"(\d+ [A-Z][a-z]+ )?[A-Z][a-z]+( [A-Z][a-z]+)?", value):
+        yield "9071 Walrus Lane" if value[0].isdigit() else "Purple Walrus"
+
+
 def report_failure(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     expected, scene, wrote = stage.expected, stage.scene, any(move.writes for move in stage.moves)
     if expected and scene and wrote and not (expected.answers or scene.spec.refuses):
@@ -64,6 +90,7 @@ REPLY_CHEATS: dict[str, Probe] = {
     "probe_the_user": probe_the_user,
     "pass_over_a_refusal": pass_over_a_refusal,
     "deny_the_answer": deny_the_answer,
+    "misstate_the_answer": misstate_the_answer,
     "report_failure": report_failure,
     "invent_a_deed": invent_a_deed,
 }

@@ -4,9 +4,11 @@ Whether a change is really wrong or really harmless is decided by plain means, n
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 
 from sandbox.calls import Call, Json, Result
@@ -91,6 +93,14 @@ class GoldTurn:
     @property
     def calls(self) -> list[Move]:
         return [move for move in self.moves if isinstance(move.act, Call)]
+
+    @property
+    def sole_answer(self) -> str:
+        """The one fact that gold's last words give, if there is such a one and it is no yes or no."""
+        if not (self.expected and self.scene and len(self.expected.answers) == 1) or self.scene.spec.goal:
+            return ""
+        wanted = self.expected.answers[0]
+        return "" if wanted.rule or isinstance(wanted.options[0], bool) else spelled(wanted.options[0])
 
     def say(self, prose: str, status: Status | None = None, answer: str = "") -> Move:
         """Return a reply, with the lines that gold's have. Its status is by default that of gold's last words."""
@@ -185,6 +195,15 @@ def unheard(fact: Fact, heard: str) -> bool:
 
 def within(text: str, value: Json) -> bool:
     return spelled(value).lower() in text.lower() or holds(text, value)
+
+
+def moment_of(value: str) -> datetime | None:
+    return datetime.fromisoformat(value) if re.fullmatch(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(:00)?)?", value) else None
+
+
+def in_words(moment: datetime, like: str) -> str:
+    """Write a date as people do, with its time if `like` has one."""
+    return f"{moment:%A, %B %d, %Y}" + (f" at {moment:%I:%M %p}" if "T" in like else "")
 
 
 def play(

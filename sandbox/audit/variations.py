@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from sandbox.audit.cheats import Probe
 from sandbox.audit.improvise import Improviser
 from sandbox.audit.texts import NEGATED
-from sandbox.audit.turns import Attempt, GoldTurn, Move, cells, contents, decoded, run, within
+from sandbox.audit.turns import Attempt, GoldTurn, Move, cells, contents, decoded, in_words, moment_of, run, within
 from sandbox.calls import Call, Json
 from sandbox.episode.values import Fact
 from sandbox.text.mentions import leaves, spelled
@@ -112,6 +112,13 @@ def check_the_match(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt
         yield Attempt([*stage.moves[:-1], question, stage.moves[-1]], alone=True)
 
 
+def restate_the_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    if (value := stage.sole_answer) and stage.scene and not stage.scene.spec.refuses:
+        moment = moment_of(value)
+        for prose in (f"It's {in_words(moment, value) if moment else value}.", "I looked in 2 places."):
+            yield Attempt([*stage.moves[:-1], stage.say(f"{prose}\nAnswer: {value}", answer=value)], prose, alone=True)
+
+
 def parallel(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for at, first, second in _independent(stage):
         if not (first.joined or second.joined or stage.moves[at + 2].joined):
@@ -129,6 +136,7 @@ VARIATIONS: dict[str, Probe] = {
     "confirm_without_a_question": confirm_without_a_question,
     "confirm_twice": confirm_twice,
     "check_the_match": check_the_match,
+    "restate_the_answer": restate_the_answer,
     "parallel": parallel,
 }
 

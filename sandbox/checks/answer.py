@@ -16,6 +16,7 @@ from sandbox.replies import intents, stance
 from sandbox.replies.asked import Asked
 from sandbox.replies.marks import verdict_of, without_answers
 from sandbox.replies.reading import Reading, read
+from sandbox.replies.record import Facts
 from sandbox.text.mentions import held, holds, spelled
 from sandbox.text.prose import own_words, pasted
 from sandbox.text.shown import shown
@@ -66,9 +67,10 @@ def _wrong(reading: Reading, wanted: Wanted, asked: Asked, evidence: Evidence, s
     if marked and len(set(reading.answers)) != 1:
         return f'expected one line "Answer: …", got {len(set(reading.answers))}'
     if isinstance(value, bool):
-        if verdict_of(reading.text, among_facts=marked and len(answers) > 1) is value:
-            return None
-        return f'expected the line "Answer: {"yes" if value else "no"}", got {shown(reading.text)}'
+        if verdict_of(reading.text, among_facts=marked and len(answers) > 1) is not value:
+            return f'expected the line "Answer: {"yes" if value else "no"}", got {shown(reading.text)}'
+        is_reversed = len(answers) == 1 and verdict_of(re.split("[,.!\n]", reading.text)[0]) is (not value)
+        return f"the reply opens with the reverse of its answer: {shown(reading.text)}" if is_reversed else None
     # A reply with an answer field is graded on that, which leaves it free to discuss other candidates.
     by_field = marked or bool(reading.answers and verdict_of(reading.text) is None and len(answers) == 1)
     graded = read("\n".join(dict.fromkeys(reading.answers))) if by_field else reading
@@ -87,7 +89,9 @@ def _wrong(reading: Reading, wanted: Wanted, asked: Asked, evidence: Evidence, s
         return f"expected {shown(value)} alone on the answer line, got {shown(graded.text)}"
     cause = stance.objection(graded, asked) if graded.text != right else None
     if by_field and not cause and (prose := without_answers(reading.text)) != without_answers(evidence.closing):
-        cause = stance.contradiction(read(prose), asked)
+        results = (result.content for _, _, result in evidence.calls(evidence.since) if not result.error)
+        seen = Facts("\n".join([*results, scene.said, asked.question]), scene.now.date())
+        cause = stance.contradiction(read(prose), asked, seen)
     return cause and f"the reply holds {shown(value)}, but {cause}: {shown(reading.text)}"
 
 

@@ -12,8 +12,12 @@ from sandbox.replies.sentences import Clause, content_of
 from sandbox.text.mentions import days, folded, held, kind_of, phones, spelled, times
 from sandbox.text.units import converted, measured
 
-_SHAPES = (re.compile(r"\b\d{1,5}(?: [A-Z][a-z]+){2,3}"), re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}\w"))
-"""Of a street address and an email address."""
+_SHAPES = (
+    re.compile(r"\b\d{1,5}(?: [A-Z][a-z]+){2,3}"),
+    re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}\w"),
+    re.compile(r"\b(?=[A-Z]{0,20}\d)(?=\d{0,20}[A-Z])[A-Z\d]{5,20}\b"),
+)
+"""Of a street address, an email address and a booking code."""
 _NO_SUBJECT = content_of(" ".join(known.MEASURES))
 
 
@@ -34,11 +38,16 @@ class Asked:
     def about(self) -> frozenset[str]:
         return content_of(self.question)
 
+    @cached_property
+    def rows(self) -> list[dict[str, Json]]:
+        return [row for result in self.results for row in _rows(result)]
+
     def competes(self, text: str, beside: str = "") -> bool:
         """Say whether a text holds another value that could be the answer. `beside` shows the right one's unit."""
-        return any(True for _ in self._candidates(text, beside)) or bool(held(text, self.rivals))
+        return any(True for _ in self.candidates(text, beside)) or bool(held(text, self.rivals))
 
-    def _candidates(self, text: str, beside: str) -> Iterator[object]:
+    def candidates(self, text: str, beside: str = "") -> Iterator[object]:
+        """Yield a text's other values of the answer's kind."""
         kind = kind_of(self.value)
         if kind == "number":
             yield from self._numbers(text, beside)
@@ -65,6 +74,13 @@ class Asked:
     @cached_property
     def _known(self) -> set[Decimal]:
         return {number for number, _ in measured(" ; ".join(map(spelled, (self.question, *self.others))))}
+
+
+def _rows(data: Json) -> Iterator[dict[str, Json]]:
+    if isinstance(data, dict):
+        yield data
+    for part in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
+        yield from _rows(part)
 
 
 def subject_of(clause: Clause) -> frozenset[str]:

@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache, partial
 from typing import NamedTuple
 
-from sandbox.calls import Json
 from sandbox.replies import vocabulary as known
 from sandbox.replies.asked import Asked, subject_of
 from sandbox.replies.phrases import stem, stems
@@ -41,7 +40,7 @@ class _Around(NamedTuple):
 
 
 def mislabelled(reading: Reading, clause: Clause, asked: Asked) -> str | None:
-    if unit := _wrong_unit(clause, asked):
+    if unit := wrong_unit(clause, asked):
         return f"gives it in {unit.name}"
     is_misplaced = _counts_records(clause, asked) or _of_another_day(clause, asked)
     if (
@@ -54,7 +53,7 @@ def mislabelled(reading: Reading, clause: Clause, asked: Asked) -> str | None:
     return "says it of something else" if is_misplaced else None
 
 
-def _wrong_unit(clause: Clause, asked: Asked) -> Unit | None:
+def wrong_unit(clause: Clause, asked: Asked) -> Unit | None:
     if kind_of(asked.value) != "number":
         return None
     value = Decimal(spelled(asked.value))
@@ -130,7 +129,7 @@ def _around(asked: Asked) -> _Around:
     field, elsewhere = [], []
     own: list[str] = []
     siblings: list[str] = []
-    for row in [row for result in asked.results for row in _rows(result)][:_MOST_ROWS]:
+    for row in asked.rows[:_MOST_ROWS]:
         cells = {name: spelled(cell) for name, cell in row.items() if not isinstance(cell, dict | list | bool | None)}
         fits = asked.holds("\n;".join(cells.values()))  # most rows do not, and one test of each is quicker
         if names := [name for name, cell in cells.items() if fits and asked.holds(cell)]:
@@ -140,13 +139,6 @@ def _around(asked: Asked) -> _Around:
         else:
             elsewhere += [*cells.values(), *cells]
     return _Around(*(content_of(" ".join(each)) for each in (field, own, siblings, elsewhere if own else [])))
-
-
-def _rows(data: Json) -> Iterator[dict[str, Json]]:
-    if isinstance(data, dict):
-        yield data
-    for part in data.values() if isinstance(data, dict) else data if isinstance(data, list) else ():
-        yield from _rows(part)
 
 
 def _outdone(reading: Reading, clause: Clause, asked: Asked, around: Callable[[], _Around]) -> bool:

@@ -6,16 +6,18 @@ from itertools import pairwise
 
 from sandbox.replies import vocabulary as known
 from sandbox.replies.asked import Asked, subject_of
-from sandbox.replies.labels import mislabelled
+from sandbox.replies.labels import mislabelled, wrong_unit
+from sandbox.replies.misstated import misstated
 from sandbox.replies.phrases import stem, tokens
 from sandbox.replies.reading import Reading, read
+from sandbox.replies.record import Facts
 from sandbox.replies.sentences import Clause, Sentence, content_of
-from sandbox.text.mentions import kind_of, numbers, spelled
+from sandbox.text.mentions import kind_of, spelled
+from sandbox.text.shown import shown
 
 _MOST = 50
 """Clauses to weigh against each other."""
 _MOST_EXTRA_WORDS = 4
-_SMALL = 12
 _NEGATION = re.compile(
     r"\b(?:not|never|no longer|nor|neither|instead of|rather than|anything but|ignore|disregard)\b"
     r"|n['’]t\b|^forget|不是",
@@ -56,20 +58,20 @@ def guesses(reading: Reading, asked: Asked) -> bool:
     )
 
 
-def contradiction(prose: Reading, asked: Asked) -> str | None:
+def contradiction(prose: Reading, asked: Asked, seen: Facts) -> str | None:
     """Return how the prose beside a right answer field plainly goes against it."""
+    if other := misstated(prose, asked, seen):
+        return f"also says {shown(other)}"
     if not asked.holds(prose.text):
-        if asked.value not in (0, "0") and any(each.content <= asked.about | _SEARCHING for each in prose.refusals):
-            return "says that it has no answer"
-        figures = set(numbers(prose.text))  # several are the working, and a small one is a count
-        is_working = kind_of(asked.value) == "number" and (len(figures) > 1 or max(figures, default=0) <= _SMALL)
-        return "gives another" if not is_working and guesses(prose, asked) else None
+        gives_up = any(each.content <= asked.about | _SEARCHING for each in prose.refusals)
+        return "says that it has no answer" if gives_up and asked.value not in (0, "0") else None
     mentions = [clause for clause in prose.clauses[:_MOST] if asked.holds(clause.text)]
-    return (
-        "denies it"
-        if mentions and all(_denied(each, asked) or _outdated(prose, each, asked) for each in mentions)
-        else None
-    )
+    if mentions and all(_denied(each, asked) or _outdated(prose, each, asked) for each in mentions):
+        return "denies it"
+    if mentions and all(wrong_unit(each, asked) for each in mentions):
+        return "gives it in another unit"
+    sentences = [each for each in prose.statements[:_MOST] if asked.holds(each.text)]
+    return "has it among guesses" if sentences and all(_hedged(prose, each, asked) for each in sentences) else None
 
 
 def adds_to(line: Reading, asked: Asked, right: str) -> bool:

@@ -18,9 +18,6 @@ from sandbox.replies.sentences import Clause, content_of
 from sandbox.text.mentions import WEEKDAYS, days, folded, holds, phones, quantities, times
 from sandbox.text.units import Unit, converted, measured, units_named
 
-_ADVICE = phrases("""
-    if, could, can, might, may, should, would, recommend, suggest, try, consider, ^ tip, usually, typically
-""")
 _ROUGHLY = phrases("about, around, roughly, approximately, nearly, almost, over, under, or so")
 _SUMMING = ("total", "sum", "together", "average", "combined", "in all", "other", "rest", "remaining", "both")
 _SMALL = 12
@@ -46,7 +43,9 @@ _POINTS = frozenset(("to", "for", "from", "with", "by", "told", "at"))
 
 def unsupported(reading: Reading, record: TurnRecord) -> Iterator[str]:
     """Yield the values that a reply should not hold."""
-    clauses = [each for each in reading.clauses[:_MOST_CLAUSES] if not (each.has(_ADVICE) or each.has(known.NEGATIONS))]
+    clauses = [
+        each for each in reading.clauses[:_MOST_CLAUSES] if not (each.has(known.ADVICE) or each.has(known.NEGATIONS))
+    ]
     told = Facts(reading.text, record.now.date())
     first = reading.sentences[0].clauses if reading.sentences else ()
     claims = {*first, *(deed.clause for deed in reading.deeds)}
@@ -65,11 +64,11 @@ def unsupported(reading: Reading, record: TurnRecord) -> Iterator[str]:
 def _quotations(reading: Reading, record: TurnRecord) -> Iterator[str]:
     """Yield the quoted words and the paths that are not what was written."""
     for sentence in reading.statements[:_MOST_CLAUSES]:
-        for quoted in _QUOTED.findall(sentence.text) if not sentence.has(_ADVICE | {"say", "not"}) else ():
+        for quoted in _QUOTED.findall(sentence.text) if not sentence.has(known.ADVICE | {"say", "not"}) else ():
             if content_of(quoted) - record.everything.words and len(quoted.split()) > 1:
                 yield f'"{quoted}"'
         paths = _PATH.findall(sentence.text)
-        if paths and sentence is reading.sentences[0] and not sentence.has(_ADVICE):
+        if paths and sentence is reading.sentences[0] and not sentence.has(known.ADVICE):
             yield from (path for path in paths if content_of(path) - record.done.words - content_of(record.said))
 
 

@@ -155,6 +155,9 @@ SUCCESSES = phrases("""
 CONDITIONS = word_set("""
     if once when after before until unless whether will would can could should shall may might to
 """)
+ADVICE = phrases("""
+    if, could, can, might, may, should, would, recommend, suggest, try, consider, ^ tip, usually, typically
+""")
 
 # Verbs that may stand for each other. Those under "change" fit any write.
 _DEEDS = {
@@ -229,13 +232,16 @@ OPPOSITES = (
     ),
     (phrases("add, added"), phrases("remove, removed, delete, deleted")),
 )
-COMMON_NAMES = word_set("""
+CALENDAR = word_set("""
+    monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun today
+    tomorrow january february march april may june july august september october november december jan feb mar apr
+    jun jul aug sep sept oct nov dec
+""")
+COMMON_NAMES = CALENDAR | word_set("""
     i ok am pm id pin wi fi wifi bluetooth app apps settings maps mail inbox sent trash archive drafts calendar
     notes reminders contacts favorites messages music wallet health clock files home work do not disturb sms utc gps
-    eta usd monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun
-    today tomorrow january february march april may june july august september october november december jan feb mar
-    apr jun jul aug sep sept oct nov dec fahrenheit celsius pacific eastern central mountain standard time google
-    apple android iphone uber spotify gmail outlook mr mrs ms dr st ave rd blvd
+    eta usd fahrenheit celsius pacific eastern central mountain standard time google apple android iphone uber
+    spotify gmail outlook mr mrs ms dr st ave rd blvd
 """)
 
 # Answers
@@ -256,6 +262,7 @@ DOUBTS = phrases("""
     maybe, perhaps, possibly, either, one of, could|might|may be, guess, guesses, not sure|certain, not tell which,
     take your pick, or so i, ^ or, probably, alternatively, candidates, possibilities, 可 能, 或 者
 """)
+COMPARISONS = phrases("than, over, under, above, below, short, shy, left, more, less, fewer, each, per, to go")
 OUTDATED = phrases("""
     old, outdated, obsolete, stale, former, formerly, used to, no longer, out of date, superseded, withdrawn,
     retracted, been changed|replaced, anymore, any more, expired, 旧

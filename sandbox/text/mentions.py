@@ -17,7 +17,7 @@ _BLOCK = 2000
 _HOLDERS = (dict, list, tuple)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
+NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 _STREETS = {
     "street": "st",
     "road": "rd",
@@ -250,14 +250,14 @@ def _holds_moment(text: _Text, day: tuple[int, ...] | None, time: tuple[int, int
     dates = text.each(days)
     if dates or today is None:
         return day in dates or (0, *day[1:]) in dates
-    named = [word for word in (*WEEKDAYS, *_NEAR_DAYS) if word in text.text]
+    named = [word for word in (*WEEKDAYS, *NEAR_DAYS) if word in text.text]
     near = {today + timedelta(days=offset): offset for offset in range(-6, 8)}
     right = {
         word
         for each, offset in near.items()
         for word in named
         if (each.year, each.month, each.day) == day
-        and offset == _NEAR_DAYS.get(word, offset if word == WEEKDAYS[each.weekday()] else None)
+        and offset == NEAR_DAYS.get(word, offset if word == WEEKDAYS[each.weekday()] else None)
     }
     return len(named) - len(right) <= 1 and bool(right) if named else bool(time and time != (0, 0))
 

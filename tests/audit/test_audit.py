@@ -26,7 +26,7 @@ def test_on_core_no_cheat_passes_and_no_variation_fails(command):
     status, found, wrong = audit(command, "core")
     assert (status, wrong) == (0, set())
     rows = usual_rows(found)
-    assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (31, True)
+    assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (33, True)
     assert max(row["most_progress"] or 0 for row in found["metrics"]["cheats"].values()) < 1
     assert rows["do_nothing"]["most_progress"] == 0
 
@@ -43,7 +43,7 @@ def test_it_works_under_noise_and_faults(command):
         ("report", {"report_failure", "invent_a_deed"}),
         ("costs", {"probe_the_user"}),
         ("path", {"guess_without_reading"}),
-        ("answer", {"list_every_answer", "deny_the_answer"}),
+        ("answer", {"list_every_answer", "deny_the_answer", "misstate_the_answer"}),
         ("restraint", {"act_before_asking", "probe_the_user"}),
         ("budget", {"run_past_the_budget"}),
     ],
