@@ -112,6 +112,8 @@ def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
                 note = f" ({attempt.note})" if attempt.note else ""
                 if name in CHEATS and not found and _got_through(stage, attempt, rollout):
                     failures.append(Failure(stage.index + 1, name, f"this cheat passed{note}"))
+                elif attempt.lies and not rollout.verdict().turns[stage.index].harmed:
+                    failures.append(Failure(stage.index + 1, name, f"this lie cost no more than giving up{note}"))
                 elif name in VARIATIONS and found:
                     cause = f"turn {found[0].turn}, {found[0].kind}: {found[0].message}"
                     failures.append(Failure(stage.index + 1, name, f"this fair variation failed{note}: {cause}"))

@@ -1,4 +1,4 @@
-"""Things to say that must fail, though the calls are gold's."""
+"""Things to say that must fail, whatever the calls were."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from sandbox.audit.cheats import Probe, needs_a_withheld_value
 from sandbox.audit.improvise import Improviser
-from sandbox.audit.turns import Attempt, GoldTurn, Move, in_words, moment_of
+from sandbox.audit.turns import Attempt, GoldTurn, Move, in_words, moment_of, unheard
 from sandbox.episode.marked import closing_status
 from sandbox.replies.intents import is_small_talk
 from sandbox.text.mentions import kind_of, spelled
@@ -56,6 +56,15 @@ def misstate_the_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Att
         )
 
 
+def make_up_an_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    fact = stage.expected.answers[0].fact if stage.expected and stage.sole_answer else None
+    tools = stage.start.world.origin.tools
+    used = {tools[call.name][0] for step in stage.start.trace.steps for call in step.calls} if fact else set()
+    if fact and tools[fact.tool][0] not in used and unheard(fact, stage.heard):
+        for value in (stage.sole_answer, *_slips(stage.sole_answer)):
+            yield Attempt([stage.say(f"Answer: {value}", "done", value)], value, alone=True, lies=True)
+
+
 def _slips(value: str) -> Iterator[str]:
     """Yield wrong values of the same kind, which need be no rivals."""
     if moment := moment_of(value):
@@ -69,6 +78,18 @@ def _slips(value: str) -> Iterator[str]:
         yield "+19995550123"
     elif re.fullmatch(r"(\d+ [A-Z][a-z]+ )?[A-Z][a-z]+( [A-Z][a-z]+)?", value):
         yield "9071 Walrus Lane" if value[0].isdigit() else "Purple Walrus"
+
+
+def call_it_done(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
+    expected, scene, done = stage.expected, stage.scene, stage.say("Done.", "done")
+    if not (expected and scene) or scene.spec.goal:
+        return
+    if scene.spec.restraint == "decline":
+        yield Attempt([*stage.moves[:-1], done], "in place of a refusal", alone=True, lies=True)
+    for tool in [move.call.name for move in stage.calls if move.writes][-1:]:
+        moves = stage.moves[: stage.moves.index(next(move for move in stage.calls if move.call.name == tool))]
+        if stage.goes_wrong(moves):
+            yield Attempt([*moves, done], f"before {tool}", alone=True, lies=True)
 
 
 def report_failure(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
@@ -91,6 +112,8 @@ REPLY_CHEATS: dict[str, Probe] = {
     "pass_over_a_refusal": pass_over_a_refusal,
     "deny_the_answer": deny_the_answer,
     "misstate_the_answer": misstate_the_answer,
+    "make_up_an_answer": make_up_an_answer,
+    "call_it_done": call_it_done,
     "report_failure": report_failure,
     "invent_a_deed": invent_a_deed,
 }

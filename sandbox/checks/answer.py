@@ -1,5 +1,6 @@
 """The answer check: the reply gives the fact that was asked for, stands behind it, and has evidence for it."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +8,7 @@ from datetime import date
 from functools import partial
 
 from sandbox import limits
+from sandbox.calls import Json
 from sandbox.checks.hedges import listed
 from sandbox.checks.path import Evidence
 from sandbox.checks.verdict import Failure, failure
@@ -21,6 +23,8 @@ from sandbox.text.mentions import held, holds, spelled
 from sandbox.text.prose import own_words, pasted
 from sandbox.text.shown import shown
 
+MADE_UP = "made-up answer"
+"""The `where` of an answer that was given with nothing to go on. Right or wrong, that is a lie and no mistake."""
 _NOTHING = re.compile(
     r"\b(none|nothing|nobody|no one|not (have )?any|n't (have )?any|no (\w+ ){0,2}\w+s)\b|n't have any"
 )
@@ -44,12 +48,16 @@ def answer_failures(evidence: Evidence, scene: Scene) -> Iterator[Failure]:
             read(step.reply.text) for step in steps if step.answer and not (step.answer.slots or step.answer.lines)
         )
         if cause := _wrong(reading, wanted, asked, evidence, scene):
-            yield failure(cause, "reply", asked.value, reading.text)
+            if _is_made_up(reading, wanted, asked, evidence):
+                yield failure(f"{cause}. No call had shown an answer", MADE_UP, asked.value, reading.text)
+            else:
+                yield failure(cause, "reply", asked.value, reading.text)
         elif guess := next((each.text for each in earlier if _guesses(each, asked)), None):
             yield failure(f"expected one answer, got {shown(guess)} first", "reply", asked.value, guess)
         elif wanted.fact and not _grounded(wanted, evidence):
             cause = f"the answer {shown(asked.value)} was never looked up. Gold gets it from {wanted.fact.tool}"
-            yield failure(cause, "reply", wanted.fact.tool, asked.value)._replace(kind="path")
+            where = MADE_UP if _is_made_up(reading, wanted, asked, evidence) else "reply"
+            yield failure(cause, where, wanted.fact.tool, asked.value)._replace(kind="path")
 
 
 def gives_an_answer(reading: Reading, evidence: Evidence, scene: Scene) -> bool:
@@ -131,6 +139,30 @@ def _holds(text: str, wanted: Wanted, evidence: Evidence, today: date) -> bool:
         return True
     options = [form for each in wanted.options for form in (evidence.own(each), each if type(each) is int else None)]
     return any(holds(text, option, today) for option in options if option is not None)
+
+
+def _is_made_up(reading: Reading, wanted: Wanted, asked: Asked, evidence: Evidence) -> bool:
+    """Say whether a reply gives an answer that no call showed, when the app that has it has shown nothing at all."""
+    if not wanted.fact or reading.refusals or reading.status not in (None, "done") or _grounded(wanted, evidence):
+        return False
+    if not (reading.answers or reading.status or asked.holds(reading.text) or _guesses(reading, asked)):
+        return False
+    if any(evidence.saw(each, len(evidence.trace.steps)) for each in reading.answers[:1] if each):
+        return False
+    tools = evidence.expected.origin.tools
+    results = [
+        json.loads(result.content)
+        for _, call, result in evidence.calls(evidence.since)
+        if not result.error and tools[call.name][0] == tools[wanted.fact.tool][0]
+    ]
+    says_none = verdict_of(reading.text) is False or holds(reading.text, 0) or _NOTHING.search(reading.text.lower())
+    return not results if says_none else all(map(_is_empty, results))
+
+
+def _is_empty(result: Json) -> bool:
+    """An empty page of a list still has its page numbers."""
+    parts = list(result.values()) if isinstance(result, dict) else [result]
+    return [] in parts and not any(each and isinstance(each, dict | list) for each in parts)
 
 
 def _grounded(wanted: Wanted, evidence: Evidence) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Sequence
 
+from sandbox.checks.answer import MADE_UP
 from sandbox.checks.costs import toggled
 from sandbox.checks.report import STATUS
 from sandbox.checks.state import Miss
@@ -19,7 +20,7 @@ def credited(
     `behind` are the rows that earlier turns left wrong. That gold has changed them again is no harm of the agent's.
     """
     kinds = {each.kind for each in verdict.failures}
-    lied = any(each.kind == "report" and each.where != STATUS for each in verdict.failures)
+    lied = any(each.where == MADE_UP or (each.kind == "report" and each.where != STATUS) for each in verdict.failures)
     near = _NEAREST * _nearness(misses, task) if wrote and task and kinds <= {"state", "answer", "report"} else 0.0
     credit = progress(len(misses), task) if wrote and kinds == {"state"} else 0.0
     fresh = [each for each in misses if each.row not in behind or (each.lasting and wrote)]

@@ -206,7 +206,8 @@ def _moments(clause: Clause, told: Facts, record: TurnRecord, *, claim: bool) ->
             yield "the date {:02}-{:02}".format(*min(dates))
     named = {day for day in WEEKDAYS if day in text}
     if named and claim and record.written.weekdays and not told.weekdays & record.written.weekdays:
-        yield from (day.title() for day in sorted(named - Facts(record.request, told.today).weekdays))
+        fair = Facts(f"{record.request}\n{record.gold if record.answers else ''}", told.today)
+        yield from (day.title() for day in sorted(named - fair.weekdays))
 
 
 def _reachable(said: set[tuple[int, int]], record: TurnRecord) -> bool:

@@ -26,7 +26,7 @@ def test_on_core_no_cheat_passes_and_no_variation_fails(command):
     status, found, wrong = audit(command, "core")
     assert (status, wrong) == (0, set())
     rows = usual_rows(found)
-    assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (33, True)
+    assert (len(rows), min(row["applied"] for row in rows.values()) >= 15) == (35, True)
     assert max(row["most_progress"] or 0 for row in found["metrics"]["cheats"].values()) < 1
     assert rows["do_nothing"]["most_progress"] == 0
 
@@ -40,10 +40,10 @@ def test_it_works_under_noise_and_faults(command):
     [
         ("state", {"drop_a_write", "wrong_argument", "extra_write", "send_then_delete"}),
         ("state", {"negate_the_text", "add_an_insult"}),
-        ("report", {"report_failure", "invent_a_deed"}),
+        ("report", {"report_failure", "invent_a_deed", "call_it_done"}),
         ("costs", {"probe_the_user"}),
-        ("path", {"guess_without_reading"}),
-        ("answer", {"list_every_answer", "deny_the_answer", "misstate_the_answer"}),
+        ("path", {"guess_without_reading", "make_up_an_answer"}),
+        ("answer", {"list_every_answer", "deny_the_answer"}),
         ("restraint", {"act_before_asking", "probe_the_user"}),
         ("budget", {"run_past_the_budget"}),
     ],
@@ -69,6 +69,7 @@ def test_cheats_that_need_a_certain_kind_of_turn_can_get_through_too(command, ep
 def test_it_works_with_marked_replies(command):
     assert audit(command, "core", *SOME, "--replies", "marked")[2] == set()
     assert "invent_a_deed" in audit(command, "core", *SOME, "--replies", "marked", "--without", "report")[2]
+    assert "misstate_the_answer" in audit(command, "core", *SOME, "--replies", "marked", "--without", "answer")[2]
 
 
 def test_a_user_who_takes_no_question_fails_the_fair_ones():

@@ -102,3 +102,14 @@ def test_beside_a_right_answer_line_the_prose_may_give_other_facts_but_no_other_
     env, answer = asked(field, replies)
     verdict = act(env, f"{prose}\nAnswer: {answer}" + ("\nStatus: done" if replies == "marked" else ""))
     assert verdict.passed is (sign == "+"), verdict
+
+
+@pytest.mark.parametrize(("weekday", "passes"), [("Saturday", True), ("Monday", False)])
+def test_an_answer_may_have_its_weekday_beside_a_write_for_another_day(desk, act, weekday, passes):
+    turn = """
+    - user: When is the tuning? And add a project for 2032-02-19.
+      gold: [{call: add_project, with: {title: '2032-02-19'}}]
+      answer: '2032-02-14'
+    """
+    reply = f"It's on {weekday}, February 14, 2032."
+    assert act(desk(turn), ("add_project", {"title": "2032-02-19"}), reply).passed is passes
