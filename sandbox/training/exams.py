@@ -13,12 +13,12 @@ _AT_ONCE = 100
 
 def sit(policy: Policy, tasks: Sequence[Task], file: Path, advance: Callable[[int], None]) -> None:
     """Play each task once, with the likeliest token at each step."""
-    lines: list[str] = []
+    rollouts = [task.rollout(policy.chat) for task in tasks]
+    alike_together = sorted(rollouts, key=lambda rollout: rollout.context)
     for start in range(0, len(tasks), _AT_ONCE):
-        rollouts = [task.rollout(policy.chat) for task in tasks[start : start + _AT_ONCE]]
-        play(rollouts, policy.generate)
+        play(batch := alike_together[start : start + _AT_ONCE], policy.generate)
         policy.forget()
-        lines += (json.dumps(rollout.env.conversation()) + "\n" for rollout in rollouts)
-        advance(len(lines))
+        advance(start + len(batch))
+    lines = (json.dumps(rollout.env.conversation()) + "\n" for rollout in rollouts)
     (unfinished := file.with_suffix(".part")).write_text("".join(lines), "utf-8")
     unfinished.replace(file)

@@ -11,6 +11,8 @@ from sandbox.integrations.tokens import Segment
 from sandbox.training.policy import Policy
 
 _SECONDS_BETWEEN_CHECKPOINTS = 300
+_RECENCY = 5
+"""The higher, the more the average leans to late steps. At 5, its weights are on average a seventh of the run old."""
 
 
 @dataclass
@@ -28,40 +30,46 @@ class Progress:
 
 
 class Learner:
-    """The model computes in bfloat16, which is too coarse for small updates, so those go to a float32 copy."""
+    """Small batches make each step noisy, so the model that is kept has the running average of the weights."""
 
     def __init__(self, policy: Policy, checkpoint: Path) -> None:
         self.policy, self.progress, self._file, self._saved = policy, Progress(), checkpoint, monotonic()
         self._weights = [weight for weight in policy.model.parameters() if weight.requires_grad]
-        self._exact = [weight.detach().float() for weight in self._weights]
-        self._optimiser = torch.optim.AdamW(self._exact, betas=(0.9, 0.98), weight_decay=0, fused=True)
+        self._average = [weight.detach().clone() for weight in self._weights]
+        self._optimiser = torch.optim.AdamW(self._weights, betas=(0.9, 0.98), weight_decay=0, fused=True)
         if checkpoint.exists():
             state = torch.load(checkpoint, map_location=policy.model.device)
-            self.progress = Progress(**state["progress"])
+            self.progress, self._average = Progress(**state["progress"]), state["average"]
             self._optimiser.load_state_dict(state["optimiser"])
-            torch._foreach_copy_(self._exact, state["weights"])
-            self._publish()
+            with torch.no_grad():
+                torch._foreach_copy_(self._weights, state["weights"])
 
+    @torch.no_grad()
     def step(self, rate: float, figure: float) -> None:
         """Apply the gradients that the policy has gathered, and note the step's figure."""
-        for exact, weight in zip(self._exact, self._weights, strict=True):
-            exact.grad, weight.grad = None if weight.grad is None else weight.grad.float(), None
-        torch.nn.utils.clip_grad_norm_(self._exact, 1.0)
+        torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
         self._optimiser.zero_grad()
-        self._publish()
+        self.policy.forget()
         self.progress.history.append(figure)
+        torch._foreach_lerp_(self._average, self._weights, (_RECENCY + 1) / (_RECENCY + len(self.progress.history)))
         if monotonic() - self._saved > _SECONDS_BETWEEN_CHECKPOINTS:
             self.save()
 
     def save(self) -> None:
-        state = {"progress": asdict(self.progress), "optimiser": self._optimiser.state_dict(), "weights": self._exact}
+        state = {"progress": asdict(self.progress), "optimiser": self._optimiser.state_dict()}
+        state |= {"weights": self._weights, "average": self._average}
         torch.save(state, unfinished := self._file.with_suffix(".part"))
         unfinished.replace(self._file)
         self._saved = monotonic()
 
-    @torch.no_grad()
-    def _publish(self) -> None:
-        torch._foreach_copy_(self._weights, self._exact)
-        self.policy.forget()
+    def export(self, folder: Path) -> None:
+        """Write the average as a model. Training goes on from the weights of the last step."""
+        self._swap()
+        self.policy.save(folder)
+        self._swap()
+
+    def _swap(self) -> None:
+        for weight, average in zip(self._weights, self._average, strict=True):
+            weight.data, average.data = average.data, weight.data

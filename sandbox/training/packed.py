@@ -6,25 +6,50 @@ would spend most of its time on that.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers import AttentionInterface
 
 _ATTENTION = "sandbox_packed"
 _BLOCK = 128
+_ROOM = 64
+
+
+@dataclass
+class _Store:
+    """Each layer's keys and values for `used` ids, with `room` for more, so that a reply is not copied at each token."""
+
+    used: int = 0
+    room: int = 0
+    layers: dict[int, list[torch.Tensor]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Past:
-    """Ids that a model has read, with each layer's keys and values for them."""
+    """Ids that a model has read, or is about to. They are the start of what their store holds."""
 
     ids: tuple[int, ...] = ()
-    layers: dict[int, tuple[torch.Tensor, torch.Tensor]] = field(default_factory=dict)
+    store: _Store = field(default_factory=_Store)
 
     def first(self, count: int) -> "Past":
-        layers = {at: (keys[:, :count], values[:, :count]) for at, (keys, values) in self.layers.items()}
-        return Past(self.ids[:count], layers)
+        return Past(self.ids[:count], self.store)
+
+    def then(self, new: Sequence[int]) -> "Step":
+        ids, store = (*self.ids, *new), self.store
+        writing = len(new) == 1 and not torch.is_grad_enabled()
+        if writing and store.room and store.used == len(self.ids):
+            store.used, store.room = store.used + 1, store.room - 1
+        else:
+            store = _Store(len(ids), _ROOM if writing else 0)
+        return Step(self, Past(ids, store))
+
+
+class Step(NamedTuple):
+    """Ids to read. It may start from where an earlier step of the same reading ends."""
+
+    past: Past
+    longer: Past
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
@@ -33,10 +58,9 @@ def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     return next(differing, min(len(first), len(second)))
 
 
-def read(model: Any, pieces: Sequence[tuple[Past, Sequence[int]]], keep: Sequence[int]) -> tuple[Any, list[Past]]:
-    """Read each piece's ids after its past. Return the logits at `keep`, counted over all ids, and the pasts."""
-    steps = [(past, Past((*past.ids, *ids))) for past, ids in pieces]
-    ids = [token for _, new in pieces for token in new]
+def read(model: Any, steps: Sequence[Step], keep: Sequence[int] = ()) -> Any:
+    """Return the logits at `keep`, counted over the new ids of all steps."""
+    ids = [token for past, longer in steps for token in longer.ids[len(past.ids) :]]
     positions = [at for past, longer in steps for at in range(len(past.ids), len(longer.ids))]
     output = model(
         input_ids=torch.tensor([ids], device=model.device),
@@ -45,7 +69,7 @@ def read(model: Any, pieces: Sequence[tuple[Past, Sequence[int]]], keep: Sequenc
         use_cache=False,
         steps=steps,
     )
-    return output.logits[0].float(), [longer for _, longer in steps]
+    return output.logits[0]
 
 
 @torch.no_grad()
@@ -55,8 +79,8 @@ def prepare(model: Any) -> bool:
     if set(getattr(config, "layer_types", None) or ()) - {"full_attention"} or getattr(config, "sliding_window", None):
         return False
     model.set_attn_implementation(_ATTENTION)
-    _, [past] = read(model, [(Past(), [0])], ())
-    return bool(len(past.layers) == config.num_hidden_layers)
+    read(model, [step := Past().then([0])])
+    return bool(len(step.longer.store.layers) == config.num_hidden_layers)
 
 
 def _attention(
@@ -67,33 +91,43 @@ def _attention(
     mask: Any,
     *,
     scaling: float,
-    steps: list[tuple[Past, Past]],
+    steps: Sequence[Step],
     **_: Any,
 ) -> tuple[Any, None]:
     sizes, outputs = [len(longer.ids) - len(past.ids) for past, longer in steps], []
     parts = (each[0].split(sizes, dim=1) for each in (query * scaling, key, value))
-    for (past, longer), queries, keys, values in zip(steps, *parts, strict=True):
-        if before := past.layers.get(module.layer_idx):
-            keys, values = torch.cat([before[0], keys], dim=1), torch.cat([before[1], values], dim=1)
-        longer.layers[module.layer_idx] = keys, values
-        end = len(past.ids)
+    for step, queries, *new in zip(steps, *parts, strict=True):
+        keys, values = _stored(step, module.layer_idx, new)
+        end = len(step.past.ids)
         for block in queries.split(_BLOCK, dim=1):
             end += block.shape[1]
             outputs.append(_attended(block, keys[:, :end], values[:, :end]))
     return torch.cat(outputs, dim=1).transpose(0, 1)[None], None
 
 
+def _stored(step: Step, layer: int, new: list[Any]) -> list[Any]:
+    """Put a layer's new keys and values after those of the past, and return all of them."""
+    count, before, after = len(step.past.ids), step.past.store, step.longer.store
+    if after is before:
+        for whole, part in zip(after.layers[layer], new, strict=True):
+            whole[:, count : count + 1] = part
+    else:
+        after.layers[layer] = [
+            torch.cat([old[:, :count], part, part[:, :1].expand(-1, after.room, -1)], dim=1)
+            for old, part in zip(before.layers.get(layer, new), new, strict=True)
+        ]
+    return after.layers[layer]
+
+
 def _attended(queries: Any, keys: Any, values: Any) -> Any:
-    """Attend from the last positions. On a CPU, plain products in bfloat16 are faster than torch's kernel."""
+    """Attend from the last positions."""
     heads, count, width = queries.shape
     groups, length, _ = keys.shape
-    grouped = queries.reshape(groups, -1, width)
-    if count == 1:
-        fused = torch.nn.functional.scaled_dot_product_attention(grouped[None], keys[None], values[None], scale=1.0)
-        return fused.reshape(heads, 1, width)
-    ahead = torch.full((count, length), -torch.inf, dtype=keys.dtype, device=keys.device).triu(length - count + 1)
-    scores = torch.baddbmm(ahead.repeat(heads // groups, 1), grouped, keys.mT)
-    return (scores.softmax(-1) @ values).view(heads, count, width)
+    grouped, behind = queries.reshape(groups, -1, width), None
+    if count > 1:
+        behind = keys.new_ones((count, length), dtype=torch.bool).tril(length - count).repeat(heads // groups, 1)
+    attended = torch.nn.functional.scaled_dot_product_attention(grouped[None], keys[None], values[None], behind, scale=1)
+    return attended.reshape(heads, count, width)
 
 
 AttentionInterface.register(_ATTENTION, _attention)

@@ -11,16 +11,17 @@ from sandbox.errors import InputError
 from sandbox.integrations.tokens import Chat, Generated, Segment
 from sandbox.models.local import pretrained
 from sandbox.training.packed import Past, prepare, read, shared_length
+from sandbox.training.tree import Tree
 
 MOST_REPLY_TOKENS = 96
 _REACH = 32
 """Gradients reach this far before the first token to learn. The rest, mostly tools, costs a third as much that way."""
-_SEGMENTS_A_PASS = 4
+_TOKENS_A_PASS = 800
 
 
 class Policy:
     def __init__(self, name: str | Path) -> None:
-        self.model = pretrained(AutoModelForCausalLM, str(name), dtype=torch.bfloat16)
+        self.model = pretrained(AutoModelForCausalLM, str(name), dtype=torch.float32)
         self.model.to("cuda" if torch.cuda.is_available() else "cpu")
         self.model.get_input_embeddings().requires_grad_(False)
         if not prepare(self.model):
@@ -55,38 +56,28 @@ class Policy:
 
     def _next(self, ends: Sequence[tuple[Past, int]], dice: torch.Generator | None) -> tuple[list[Past], list[int]]:
         """Read one token after each past, and draw the next. Rollouts that agree so far are read once."""
-        alike = {(past.ids, token): (past, [token]) for past, token in ends}
+        alike = {(past.ids, token): past for past, token in ends}
+        steps = [past.then([token]) for (_, token), past in alike.items()]
         places = {key: at for at, key in enumerate(alike)}
         rows = [places[past.ids, token] for past, token in ends]
-        logits, longer = read(self.model, list(alike.values()), range(len(alike)))
+        logits = read(self.model, steps, range(len(steps)))
         if dice:
             sums = logits.softmax(-1).cumsum(-1).cpu()[rows]
             drawn = torch.searchsorted(sums, torch.rand(len(rows), 1, generator=dice) * sums[:, -1:])[:, 0]
         else:
             drawn = logits.argmax(-1)[rows]
-        return [longer[row] for row in rows], drawn.tolist()
+        return [steps[row].longer for row in rows], drawn.tolist()
 
     def backward(self, lessons: Sequence[tuple[Segment, float]]) -> float:
         """Add the gradient of each segment's loss on its masked tokens, times its weight. Return that loss."""
-        starts = range(0, len(lessons), _SEGMENTS_A_PASS)
-        return sum(self._backward(lessons[at : at + _SEGMENTS_A_PASS]) for at in starts)
-
-    def _backward(self, lessons: Sequence[tuple[Segment, float]]) -> float:
-        pieces, keep, targets, weights, offset = [], [], [], [], 0
-        for segment, weight in lessons:
+        loss, tree = 0.0, Tree()
+        for segment, weight in sorted(lessons, key=lambda lesson: (lesson[0].prompt_ids, lesson[0].completion_ids)):
             ids = (*segment.prompt_ids, *segment.completion_ids)
             own = [at for at, generated in enumerate(segment.mask, len(segment.prompt_ids)) if generated]
-            start = max(0, own[0] - _REACH)
-            pieces.append((self._recalled(ids[:start]), ids[start : own[-1]]))
-            keep += [offset + at - 1 - start for at in own]
-            targets += [ids[at] for at in own]
-            weights += [weight] * len(own)
-            offset += own[-1] - start
-        logits, _ = read(self.model, pieces, keep)
-        losses = torch.nn.functional.cross_entropy(logits, logits.new_tensor(targets).long(), reduction="none")
-        loss = losses @ logits.new_tensor(weights)
-        loss.backward()
-        return float(loss.detach())
+            tree.add(self._recalled(ids[: max(0, own[0] - _REACH)]), ids, own, weight)
+            if tree.size > _TOKENS_A_PASS:
+                loss, tree = loss + tree.backward(self.model), Tree()
+        return loss + tree.backward(self.model)
 
     @torch.no_grad()
     def _recalled(self, ids: tuple[int, ...]) -> Past:
@@ -94,8 +85,8 @@ class Policy:
         shared = {shared_length(known.ids, ids): known for known in self._known}
         past = shared[max(shared)].first(max(shared)) if shared else Past()
         if len(past.ids) < len(ids):
-            _, [past] = read(self.model, [(past, ids[len(past.ids) :])], ())
-            self._remember(past)
+            read(self.model, [step := past.then(ids[len(past.ids) :])])
+            self._remember(past := step.longer)
         return past
 
     def _remember(self, past: Past) -> None:

@@ -63,6 +63,6 @@ class Recipe:
 
     def _keep(self, learner: Learner, name: str) -> None:
         learner.save()
-        learner.policy.save(unfinished := self.folder / f"{name}.part")
+        learner.export(unfinished := self.folder / f"{name}.part")
         (unfinished / "progress.json").write_text(json.dumps(asdict(learner.progress)), "utf-8")
         unfinished.rename(self.folder / name)

@@ -18,9 +18,7 @@ pytestmark = pytest.mark.torch
 def policy(small):
     from sandbox.training.policy import Policy
 
-    policy = Policy(small)
-    policy.model.float()
-    return policy
+    return Policy(small)
 
 
 @pytest.fixture
@@ -59,7 +57,10 @@ def test_sampling_follows_the_models_own_chances(policy, plain, monkeypatch):
 def test_loss_and_gradient_are_those_of_the_masked_tokens(policy, plain):
     import torch
 
-    lessons = [(Segment(ids(20, at), ids(150, at + 9), (0, 1, 1) * 49 + (0,) * 3), at - 1.5) for at in range(5)]
+    lessons = [(Segment(ids(20, at), ids(150, at + 9), (0, 1, 1) * 49 + (0,) * 3), at - 1.5) for at in range(7)]
+    for at, (shared, more) in enumerate([(60, 30), (60, 0), (90, 1), (0, 9), (60, 30), (89, 200), (1, 1)]):
+        branch = ids(90, 20)[:shared] + ids(more, 21 + at % 4)
+        lessons.append((Segment(ids(20, 3), branch, tuple(int(at % 5 != 1) for at in range(len(branch)))), at - 2.5))
     expected = 0
     for segment, weight in lessons:
         tokens = torch.tensor([*segment.prompt_ids, *segment.completion_ids], device=plain.device)
