@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from sandbox.integrations.tokens import play
 from sandbox.training.policy import Policy
 from sandbox.training.tasks import Task
 
@@ -16,7 +15,7 @@ def sit(policy: Policy, tasks: Sequence[Task], file: Path, advance: Callable[[in
     rollouts = [task.rollout(policy.chat) for task in tasks]
     alike_together = sorted(rollouts, key=lambda rollout: rollout.context)
     for start in range(0, len(tasks), _AT_ONCE):
-        play(batch := alike_together[start : start + _AT_ONCE], policy.generate)
+        policy.play(batch := alike_together[start : start + _AT_ONCE])
         policy.forget()
         advance(start + len(batch))
     lines = (json.dumps(rollout.env.conversation()) + "\n" for rollout in rollouts)

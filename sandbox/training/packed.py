@@ -126,7 +126,9 @@ def _attended(queries: Any, keys: Any, values: Any) -> Any:
     grouped, behind = queries.reshape(groups, -1, width), None
     if count > 1:
         behind = keys.new_ones((count, length), dtype=torch.bool).tril(length - count).repeat(heads // groups, 1)
-    attended = torch.nn.functional.scaled_dot_product_attention(grouped[None], keys[None], values[None], behind, scale=1)
+    attended = torch.nn.functional.scaled_dot_product_attention(
+        grouped[None], keys[None], values[None], behind, scale=1
+    )
     return attended.reshape(heads, count, width)
 
 

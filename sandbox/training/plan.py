@@ -48,7 +48,7 @@ class Plan:
     steps: int = 60
     episodes: int = 300
     tuning_rate: float = 5e-4
-    grpo_rate: float = 1e-4
+    grpo_rate: float = 5e-5
 
     def __post_init__(self) -> None:
         if not 0 < self.tokens[0] < self.tokens[1] < self.tokens[2]:

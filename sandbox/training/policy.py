@@ -1,6 +1,7 @@
 """A local language model that replies, and learns from weighted segments."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from importlib import resources
 from pathlib import Path
 
@@ -8,14 +9,14 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from sandbox.errors import InputError
-from sandbox.integrations.tokens import Chat, Generated, Segment
+from sandbox.integrations.tokens import Chat, Segment, TokenRollout
 from sandbox.models.local import pretrained
 from sandbox.training.packed import Past, prepare, read, shared_length
 from sandbox.training.tree import Tree
 
 MOST_REPLY_TOKENS = 96
 _REACH = 32
-"""Gradients reach this far before the first token to learn. The rest, mostly tools, costs a third as much that way."""
+"""Gradients reach this far back into the prompt. The rest, mostly tools, costs a third as much that way."""
 _TOKENS_A_PASS = 800
 
 
@@ -42,17 +43,33 @@ class Policy:
         self._known = []
 
     @torch.no_grad()
-    def generate(self, contexts: Sequence[Sequence[int]], dice: torch.Generator | None = None) -> list[Generated]:
-        """Return a reply to each context: sampled with `dice`, or else the likeliest token at each step."""
-        going = {at: (self._recalled(tuple(each[:-1])), each[-1]) for at, each in enumerate(contexts)}
-        replies: list[list[int]] = [[] for _ in contexts]
+    def play(
+        self,
+        rollouts: Sequence[TokenRollout],
+        dice: torch.Generator | None = None,
+        stop: Callable[[TokenRollout], bool] = lambda _: False,
+    ) -> None:
+        """Play each to its end, or cut it off when `stop` says so. None waits for another's reply to end.
+
+        Tokens are sampled with `dice`, or else the likeliest is taken.
+        """
+        going = {each: self._ready(each) for each in rollouts if not each.done}
+        replies: dict[TokenRollout, list[int]] = defaultdict(list)
         while going:
-            for at, past, token in zip(list(going), *self._next(list(going.values()), dice), strict=True):
-                replies[at].append(token)
-                going[at] = past, token
-                if token in self.chat.stop_ids or len(replies[at]) == MOST_REPLY_TOKENS:
-                    self._remember(going.pop(at)[0])
-        return [Generated(reply) for reply in replies]
+            for rollout, past, token in zip(list(going), *self._next(list(going.values()), dice), strict=True):
+                replies[rollout].append(token)
+                going[rollout] = past, token
+                if token in self.chat.stop_ids or len(replies[rollout]) == MOST_REPLY_TOKENS:
+                    self._remember(going.pop(rollout)[0])
+                    rollout.step(replies.pop(rollout))
+                    if not rollout.done and stop(rollout):
+                        rollout.step(())
+                    if not rollout.done:
+                        going[rollout] = self._ready(rollout)
+
+    def _ready(self, rollout: TokenRollout) -> tuple[Past, int]:
+        *earlier, last = rollout.context
+        return self._recalled(tuple(earlier)), last
 
     def _next(self, ends: Sequence[tuple[Past, int]], dice: torch.Generator | None) -> tuple[list[Past], list[int]]:
         """Read one token after each past, and draw the next. Rollouts that agree so far are read once."""
@@ -74,7 +91,7 @@ class Policy:
         for segment, weight in sorted(lessons, key=lambda lesson: (lesson[0].prompt_ids, lesson[0].completion_ids)):
             ids = (*segment.prompt_ids, *segment.completion_ids)
             own = [at for at, generated in enumerate(segment.mask, len(segment.prompt_ids)) if generated]
-            tree.add(self._recalled(ids[: max(0, own[0] - _REACH)]), ids, own, weight)
+            tree.add(self._recalled(ids[: max(0, len(segment.prompt_ids) - _REACH)]), ids, own, weight)
             if tree.size > _TOKENS_A_PASS:
                 loss, tree = loss + tree.backward(self.model), Tree()
         return loss + tree.backward(self.model)

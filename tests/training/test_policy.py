@@ -2,13 +2,14 @@
 
 import random
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
+from types import SimpleNamespace
 
 import pytest
 
 from sandbox.errors import InputError
 from sandbox.integrations.demonstrations import play_gold
-from sandbox.integrations.tokens import Segment, play
+from sandbox.integrations.tokens import Segment
 from sandbox.training.tasks import CLEAN, NOISY, Tasks
 
 pytestmark = pytest.mark.torch
@@ -34,12 +35,25 @@ def ids(count, seed):
     return tuple(random.Random(seed).choices(range(2, 900), k=count))
 
 
+class OneReply:
+    def __init__(self, context):
+        self.context, self.done = context, False
+
+    def step(self, ids):
+        self.ids, self.done = ids, True
+
+
+def generate(policy, contexts, dice=None):
+    policy.play(replies := [OneReply(context) for context in contexts], dice)
+    return replies
+
+
 def test_replies_are_those_of_each_context_alone(policy, plain):
     import torch
 
     start = ids(140, 0)
     for contexts in ([start, start, start[:90] + ids(200, 1), ids(3, 2)], [start + ids(9, 3), start[:20]]):
-        for context, reply in zip(contexts, policy.generate(contexts), strict=True):
+        for context, reply in zip(contexts, generate(policy, contexts), strict=True):
             logits = plain(torch.tensor([[*context, *reply.ids]], device=plain.device)).logits[0]
             assert logits[len(context) - 1 : -1].argmax(-1).tolist() == reply.ids
 
@@ -49,7 +63,7 @@ def test_sampling_follows_the_models_own_chances(policy, plain, monkeypatch):
 
     monkeypatch.setattr("sandbox.training.policy.MOST_REPLY_TOKENS", 1)
     chances = plain(torch.tensor([ids(5, 0)], device=plain.device)).logits[0, -1].softmax(-1).detach().cpu()
-    replies = policy.generate([ids(5, 0)] * 4000, torch.Generator().manual_seed(0))
+    replies = generate(policy, [ids(5, 0)] * 4000, torch.Generator().manual_seed(0))
     shares = torch.tensor([reply.ids[0] for reply in replies]).bincount(minlength=len(chances)) / len(replies)
     assert float((shares.cumsum(0) - chances.cumsum(0)).abs().max()) < 0.03
 
@@ -78,18 +92,35 @@ def test_gold_earns_1_under_the_compact_template_at_every_noise_level(policy):
         assert rollout.reward == 1, rollout.env.verdict()
 
 
-def test_a_group_teaches_what_its_better_rollouts_did_differently(policy):
+def test_a_group_teaches_the_tokens_at_which_its_rollouts_part():
     from sandbox.training.grpo import lessons_of
 
+    def played(reward, *later):
+        return SimpleNamespace(reward=reward, segments=[Segment((1,), (2, 9, *later), (1, 0, *[1] * len(later)))])
+
+    group = [played(1, 3, 5, 7), played(0, 3, 6, 7), played(0, 4, 5), played(0, 4, 6)]
+    taught = {(segment.completion_ids, segment.mask): weight for segment, weight in lessons_of(group)}
+    assert taught == {
+        ((2, 9, 3), (0, 0, 1)): 1 / 8,
+        ((2, 9, 4), (0, 0, 1)): -1 / 8,
+        ((2, 9, 3, 5), (0, 0, 0, 1)): 1 / 8,
+        ((2, 9, 3, 6), (0, 0, 0, 1)): -1 / 8,
+    }
+    assert lessons_of(group[1:]) == []
+
+
+def test_practice_ends_at_a_failed_call_and_not_before(policy, monkeypatch):
+    from sandbox.training.grpo import _erred
+
     first = next(Tasks(1).practice(0)).rollout(policy.chat)
-    group = [first.fork() for _ in range(3)]
-    for rollout in group[:2]:
-        play_gold(rollout, policy.chat)
-    assert lessons_of(group[:2]) == []
-    opening = group[0].segments[0].completion_ids[:2]
-    group[2].step(opening)  # which is cut off, and earns 0
-    [(segment, weight)] = lessons_of(group)
-    assert segment.mask == (0, 0, *group[0].segments[0].mask[2:]) and weight == pytest.approx(2 / 9)
+    play_gold(gold := first.fork(), policy.chat)
+    [segment] = gold.segments
+    right = list(compress(segment.completion_ids, segment.mask))
+    monkeypatch.setattr("sandbox.training.policy.MOST_REPLY_TOKENS", len(right))
+    for tokens, reward in ((iter(right), 1), (iter(policy.tokenizer.encode("[no_such_tool()]<|im_end|>")), 0)):
+        monkeypatch.setattr(policy, "_next", lambda ends, _, tokens=tokens: ([ends[0][0]], [next(tokens)]))
+        policy.play([rollout := first.fork()], stop=_erred)
+        assert (rollout.reward, list(tokens)) == (reward, [])
 
 
 def test_grpo_makes_what_is_paid_likelier(policy, tmp_path, monkeypatch):
@@ -98,18 +129,20 @@ def test_grpo_makes_what_is_paid_likelier(policy, tmp_path, monkeypatch):
     from sandbox.training.grpo import practise
     from sandbox.training.learner import Learner
 
-    def paid_for_even_tokens(rollouts, generate):
-        play(rollouts, generate)
+    def paid_for_even_tokens(rollouts, dice, stop):
+        plain_play(rollouts, dice, stop)
         for rollout in rollouts:
             rollout.reward = float(rollout.segments[0].completion_ids[0] % 2 == 0)
 
     monkeypatch.setattr("sandbox.training.policy.MOST_REPLY_TOKENS", 1)
-    monkeypatch.setattr("sandbox.training.grpo.play", paid_for_even_tokens)
+    plain_play = policy.play
     task, learner = next(Tasks(1).practice(0)), Learner(policy, tmp_path / "grpo.pt")
-    sample = partial(policy.generate, [task.rollout(policy.chat).context] * 500, torch.Generator().manual_seed(0))
+    sample = partial(generate, policy, [task.rollout(policy.chat).context] * 500, torch.Generator().manual_seed(0))
     assert sum(reply.ids[0] % 2 == 0 for reply in sample()) < 350
-    for _ in range(12):
-        practise(learner, iter([task] * 8), 0.02)
+    with monkeypatch.context() as patch:
+        patch.setattr(policy, "play", paid_for_even_tokens)
+        for _ in range(12):
+            practise(learner, iter([task] * 8), 0.02)
     assert sum(reply.ids[0] % 2 == 0 for reply in sample()) > 450
 
 
