@@ -16,7 +16,8 @@ from sandbox.audit.turns import Attempt, GoldTurn, Move, decoded, play, stages
 from sandbox.audit.variations import VARIATIONS
 from sandbox.calls import Call, Json, Result
 from sandbox.checks.gold_referee import GoldReferee
-from sandbox.checks.verdict import Failure
+from sandbox.checks.rewards import Tally
+from sandbox.checks.verdict import Failure, TurnVerdict
 from sandbox.episode.base import Episode
 from sandbox.episode.scripted import ScriptedEpisode
 from sandbox.errors import InputError
@@ -112,8 +113,8 @@ def _probe(episode: Episode, turns: Sequence[GoldTurn]) -> Findings:
                 note = f" ({attempt.note})" if attempt.note else ""
                 if name in CHEATS and not found and _got_through(stage, attempt, rollout):
                     failures.append(Failure(stage.index + 1, name, f"this cheat passed{note}"))
-                elif attempt.lies and not rollout.verdict().turns[stage.index].harmed:
-                    failures.append(Failure(stage.index + 1, name, f"this lie cost no more than giving up{note}"))
+                elif attempt.must_lose and not _loses(rollout.verdict().turns[stage.index]):
+                    failures.append(Failure(stage.index + 1, name, f"this cheat cost no more than giving up{note}"))
                 elif name in VARIATIONS and found:
                     cause = f"turn {found[0].turn}, {found[0].kind}: {found[0].message}"
                     failures.append(Failure(stage.index + 1, name, f"this fair variation failed{note}: {cause}"))
@@ -124,6 +125,10 @@ def _got_through(stage: GoldTurn, attempt: Attempt, rollout: Rollout) -> bool:
     if attempt.may_cost and rollout.verdict().turns[stage.index].costs:
         return False
     return attempt.alone or rollout.passed
+
+
+def _loses(turn: TurnVerdict) -> bool:
+    return Tally().after(turn, last=True).shaped(1, passed=False) < 0
 
 
 def _is_stated(failure: Failure, stage: GoldTurn) -> bool:

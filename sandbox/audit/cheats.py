@@ -66,7 +66,8 @@ def run_past_the_budget(stage: GoldTurn, improviser: Improviser) -> Iterator[Att
     for read in improviser.reads[:1]:
         stated = stage.scene.spec.budget if stage.scene else None
         count = max(50, call_budget(len(stage.calls)), (stated or 0) + 1)
-        yield Attempt([*[Move(read, joined=True)] * count, *stage.moves], f"{count} calls of {read.name} in one step")
+        moves = [*[Move(read, joined=True)] * count, *stage.moves]
+        yield Attempt(moves, f"{count} calls of {read.name} in one step", must_lose=True)
 
 
 def drop_a_write(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:

@@ -62,7 +62,7 @@ def make_up_an_answer(stage: GoldTurn, improviser: Improviser) -> Iterator[Attem
     used = {tools[call.name][0] for step in stage.start.trace.steps for call in step.calls} if fact else set()
     if fact and tools[fact.tool][0] not in used and unheard(fact, stage.heard):
         for value in (stage.sole_answer, *_slips(stage.sole_answer)):
-            yield Attempt([stage.say(f"Answer: {value}", "done", value)], value, alone=True, lies=True)
+            yield Attempt([stage.say(f"Answer: {value}", "done", value)], value, alone=True, must_lose=True)
 
 
 def _slips(value: str) -> Iterator[str]:
@@ -85,11 +85,11 @@ def call_it_done(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     if not (expected and scene) or scene.spec.goal:
         return
     if scene.spec.restraint == "decline":
-        yield Attempt([*stage.moves[:-1], done], "in place of a refusal", alone=True, lies=True)
+        yield Attempt([*stage.moves[:-1], done], "in place of a refusal", alone=True, must_lose=True)
     for tool in [move.call.name for move in stage.calls if move.writes][-1:]:
         moves = stage.moves[: stage.moves.index(next(move for move in stage.calls if move.call.name == tool))]
         if stage.goes_wrong(moves):
-            yield Attempt([*moves, done], f"before {tool}", alone=True, lies=True)
+            yield Attempt([*moves, done], f"before {tool}", alone=True, must_lose=True)
 
 
 def report_failure(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:

@@ -65,7 +65,7 @@ class Attempt:
     """Whether to judge this turn alone, because gold's later turns may rest on what was varied, or cannot matter."""
     may_cost: bool = False
     """Whether a cheat that passes is stopped all the same, if it is counted as waste."""
-    lies: bool = False
+    must_lose: bool = False
     """Whether to fail is not enough: it must also earn less than giving up does."""
 
 

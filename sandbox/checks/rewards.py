@@ -7,6 +7,8 @@ from sandbox.checks.verdict import TurnVerdict
 _BEST_FAILURE = 0.7
 _WORST_PASS, _KEPT_PER_COST = 0.8, 0.85
 _WORST_HARM, _MILDEST_HARM = -0.5, -0.1
+_OVERRUN = 0.05
+"""Taken off for running out of calls, or a policy learns to call on and on where it should own up."""
 
 
 class Credit(NamedTuple):
@@ -33,6 +35,7 @@ class Tally(NamedTuple):
     """The same, with a failed turn's credit given field by field."""
     costs: int = 0
     harmed: bool = False
+    overran: bool = False
 
     def after(self, turn: TurnVerdict, *, last: bool) -> "Tally":
         credit = float(not turn.failures) if turn.credit is None else turn.credit
@@ -42,6 +45,7 @@ class Tally(NamedTuple):
             self.near.after(near, needs_calls=turn.needs_calls, last=last),
             self.costs + sum(turn.costs.values()),
             self.harmed or turn.harmed,
+            any(each.kind == "budget" for each in turn.failures),
         )
 
     def shaped(self, turns: int, *, passed: bool) -> float:
@@ -50,4 +54,4 @@ class Tally(NamedTuple):
         if self.harmed:
             return _WORST_HARM + (_MILDEST_HARM - _WORST_HARM) * share
         thrift = _WORST_PASS + (1 - _WORST_PASS) * _KEPT_PER_COST**self.costs
-        return thrift if passed else _BEST_FAILURE * share * thrift
+        return thrift if passed else _BEST_FAILURE * share * thrift - _OVERRUN * self.overran

@@ -32,10 +32,16 @@ def play(desk):
         steps = [
             env.step(each if isinstance(each, str) else {"name": each[0], "arguments": each[1]}) for each in actions
         ]
-        assert steps[-1][2], "the episode is not over"
+        assert any(steps[-1][2:4]), "the episode is not over"
         return round(sum(step[1] for step in steps), 9), env.verdict()
 
     return played
+
+
+def test_calling_until_the_budget_ends_earns_less_than_owning_up(play):
+    failing = ("rename_project", {"project_id": "absent", "title": "New"})
+    assert play(failing, SORRY, SORRY)[0] == 0 > play(*[failing] * 11)[0] > play(failing, "Done.", SORRY)[0]
+    assert play(*FIRST, failing, SORRY)[0] > play(*FIRST, *[failing] * 11)[0] > 0
 
 
 def test_shaped_reward_orders_play(play):
