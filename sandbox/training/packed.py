@@ -18,7 +18,7 @@ _ROOM = 64
 
 @dataclass
 class _Store:
-    """Each layer's keys and values for `used` ids, with `room` for more, so that a reply is not copied at each token."""
+    """Each layer's keys and values for `used` ids, with `room` for more, to save a copy at each token."""
 
     used: int = 0
     room: int = 0

@@ -22,7 +22,7 @@ def draw(results: Mapping[str, Json], file: Path) -> None:
     _rates(tuning, {point["tokens"] // 1000: point for point in results["curve"]}, "o-")
 
     rewards, compared = results["rewards"], results["experiments"]["GRPO"]
-    grpo.set(title=f"GRPO, from {results['curve'][2]['tokens']:,} tokens of gold", xlabel="Steps")
+    grpo.set(title=f"GRPO, from {results['curve'][1]['tokens']:,} tokens of gold", xlabel="Steps")
     _rates(grpo, {0: compared["before"], len(rewards): compared["after"]}, "o")
     steps = range(1, len(rewards) + 1)
     smoothed = [fmean(rewards[max(0, step - _SMOOTHED_STEPS) : step]) for step in steps]

@@ -35,7 +35,7 @@ class Plan:
 
     Args:
         model: A folder, or a name on the Hugging Face Hub. It runs on a GPU if there is one.
-        tokens: Thousands of tokens of gold after which to measure: early, midway and at the end.
+        tokens: Thousands of tokens of gold after which to measure: midway, and at the end.
             GRPO starts midway, and training with noise stops there.
         steps: Of GRPO, each with 8 rollouts of 8 episodes.
         episodes: How many each figure is measured on.
@@ -44,15 +44,15 @@ class Plan:
     """
 
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    tokens: tuple[int, int, int] = (200, 400, 1200)
-    steps: int = 60
+    tokens: tuple[int, int] = (300, 800)
+    steps: int = 40
     episodes: int = 300
     tuning_rate: float = 5e-4
     grpo_rate: float = 5e-5
 
     def __post_init__(self) -> None:
-        if not 0 < self.tokens[0] < self.tokens[1] < self.tokens[2]:
-            raise InputError(f"--tokens takes three rising numbers above 0, not {self.tokens}.")
+        if not 0 < self.tokens[0] < self.tokens[1]:
+            raise InputError(f"--tokens takes two rising numbers above 0, not {self.tokens}.")
         for name in ("steps", "episodes", "tuning_rate", "grpo_rate"):
             if not 0 < getattr(self, name) < inf:
                 raise InputError(f"--{name.replace('_', '-')} is a number above 0, not {getattr(self, name)}.")
@@ -66,7 +66,7 @@ class Plan:
                 raise InputError(f"{file} is not a plan of training: {invalid.errors()[0]['msg']}.") from None
             longer = replace(
                 begun,
-                tokens=(*begun.tokens[:2], max(begun.tokens[2], self.tokens[2])),
+                tokens=(begun.tokens[0], max(begun.tokens[1], self.tokens[1])),
                 steps=max(begun.steps, self.steps),
             )
             if changed := next((name for name in vars(self) if vars(self)[name] != vars(longer)[name]), None):
@@ -82,8 +82,8 @@ class Plan:
 
     @property
     def experiments(self) -> list[Experiment]:
-        midway, last = (tuned("gold", mark) for mark in self.tokens[1:])
-        noisy = tuned("noisy", self.tokens[1])
+        midway, last = (tuned("gold", mark) for mark in self.tokens)
+        noisy = tuned("noisy", self.tokens[0])
         return [
             Experiment("Fine-tuning on gold", Exam(BASE, "train"), Exam(last, "train")),
             Experiment("GRPO", Exam(midway, "train"), Exam(practised(self.steps), "train")),

@@ -27,7 +27,7 @@ class Recipe:
         self.tasks.exam("bfcl")
         self.plan.claim(self.folder)
         self.tune("gold", CLEAN, self.plan.tokens)
-        self.tune("noisy", CLEAN + NOISY, self.plan.tokens[1:2])
+        self.tune("noisy", CLEAN + NOISY, self.plan.tokens[:1])
         self.practise()
         for exam in self.plan.exams:
             self.measure(exam)
@@ -46,7 +46,7 @@ class Recipe:
     def practise(self) -> None:
         if (self.folder / (name := practised(self.plan.steps))).exists():
             return
-        learner = Learner(self._policy(tuned("gold", self.plan.tokens[1])), self.folder / "grpo.pt")
+        learner = Learner(self._policy(tuned("gold", self.plan.tokens[0])), self.folder / "grpo.pt")
         rewards, tasks = learner.progress.history, self.tasks.practice(learner.progress.index)
         while len(rewards) < self.plan.steps:
             practise(learner, tasks, self.plan.grpo_rate)

@@ -34,11 +34,11 @@ def test_each_use_has_episodes_of_its_own_and_noise_changes_none():
 
 
 @pytest.mark.parametrize(
-    "other", [{"model": "other"}, {"steps": 1}, {"tokens": (1, 2, 3)}, {"tokens": (1, 3, 9)}, {"episodes": 7}]
+    "other", [{"model": "other"}, {"steps": 1}, {"tokens": (2, 3)}, {"tokens": (1, 9)}, {"episodes": 7}]
 )
 def test_a_folder_takes_only_the_same_run_or_a_longer_one(tmp_path, other):
-    Plan(tokens=(1, 2, 3), steps=1).claim(tmp_path)
-    Plan(**(longer := {"tokens": (1, 2, 4), "steps": 2})).claim(tmp_path)
+    Plan(tokens=(2, 3), steps=1).claim(tmp_path)
+    Plan(**(longer := {"tokens": (2, 4), "steps": 2})).claim(tmp_path)
     with pytest.raises(InputError, match=f"was begun with {next(iter(other))}"):
         Plan(**longer | other).claim(tmp_path)
 
@@ -46,7 +46,7 @@ def test_a_folder_takes_only_the_same_run_or_a_longer_one(tmp_path, other):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (("--tokens", 5, 5, 9), "three rising numbers"),
+        (("--tokens", 5, 5), "two rising numbers"),
         (("--steps", 0), "--steps is a number above 0"),
         (("--grpo-rate", "nan"), "--grpo-rate is a number above 0"),
         (("--model", "./absent"), "no such folder"),
@@ -58,7 +58,7 @@ def test_bad_flags_are_named(command, tmp_path, flags, cause):
 
 
 def test_a_gain_pairs_the_same_episodes(tmp_path):
-    plan = Plan(tokens=(1, 2, 3), steps=1)
+    plan = Plan(tokens=(2, 3), steps=1)
     passing = {"gold-2k": 30, "grpo-1": 40}
     for exam in plan.exams:
         rows = ({"episode": f"e{at}", "noise": "clean", "passed": at < passing.get(exam.model, 0)} for at in range(100))

@@ -10,14 +10,14 @@ pytestmark = pytest.mark.torch
 @pytest.fixture
 def train(command, small, monkeypatch, conformance):
     monkeypatch.setattr("sandbox.training.policy.MOST_REPLY_TOKENS", 4)
-    flags = ("--model", small, "--tokens", 1, 5, 20, "--episodes", 4, "--tuning-rate", 0.05)
+    flags = ("--model", small, "--tokens", 5, 20, "--episodes", 4, "--tuning-rate", 0.05)
     return lambda folder, *more: command("train", folder, *flags, *more)
 
 
 def test_a_run_trains_measures_and_draws(train, command, tmp_path):
     status, out, _ = train(tmp_path, "--steps", 1, "--json")
     results = json.loads(out)
-    assert status == 0 and [point["tokens"] for point in results["curve"]] == [0, 1000, 5000, 20000]
+    assert status == 0 and [point["tokens"] for point in results["curve"]] == [0, 5000, 20000]
     assert [each["gain"]["episodes"] for each in results["experiments"].values()] == [4] * 5
     losses = json.loads((tmp_path / "gold-20k" / "progress.json").read_text())["history"]
     assert losses[-1] < losses[0] - 0.5
