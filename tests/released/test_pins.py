@@ -1,7 +1,9 @@
 """A program written against a release keeps working. `pins.json` was written by commit 1754bd7, and is never edited."""
 
 import json
+import pkgutil
 import runpy
+from enum import EnumType
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,10 +17,12 @@ today = SimpleNamespace(**runpy.run_path(str(HERE / "pins.py")))
 @pytest.mark.parametrize("path", PINS["names"])
 def test_an_exported_name_keeps_its_parameters_and_members(path):
     was, now = PINS["names"][path], today.describe(path)
+    assert set(was["members"]) <= set(now["members"])
+    if isinstance(pkgutil.resolve_name(path), EnumType):
+        return  # its parameters are Python's own, and differ between Python's versions
     by_place = [name for name in was["parameters"] if not name.startswith("*")]
     assert now["parameters"][: len(by_place)] == by_place
     assert {name.lstrip("*") for name in was["parameters"]} <= {name.lstrip("*") for name in now["parameters"]}
-    assert set(was["members"]) <= set(now["members"])
 
 
 @pytest.mark.parametrize("command", PINS["flags"])
