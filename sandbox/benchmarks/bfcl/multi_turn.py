@@ -1,5 +1,6 @@
 """The multi-turn categories as episodes."""
 
+import marshal
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,7 +9,7 @@ from sandbox.benchmarks.bfcl import steps
 from sandbox.benchmarks.bfcl.categories import COMPOSITE, data_files
 from sandbox.benchmarks.bfcl.decode import executed_call, step_calls
 from sandbox.benchmarks.bfcl.hosting import BackendWorld, apps_and_tools, origin
-from sandbox.benchmarks.bfcl.multi_turn_rules import ExpectedTurn, MultiTurnReferee, Replaying, expectations
+from sandbox.benchmarks.bfcl.multi_turn_rules import ExpectedTurn, GoldTurn, MultiTurnReferee, Replaying, replayed
 from sandbox.benchmarks.bfcl.retyped import with_real_results
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Message, Reply
@@ -30,7 +31,7 @@ class MultiTurn(RefereedEpisode):
         self._classes = tuple(entry["involved_classes"])
         self.id, self.suite, self.labels = entry["id"], f"bfcl/{category}", {"app": self._classes}
         if category == COMPOSITE:  # no gold call of a maintained category gets an error
-            runs = not any(turn.refused for turn in self.expected)
+            runs = not any(turn.refused for turn in self._replayed)
             self.labels = {**self.labels, "gold": ("runs" if runs else "erratum",)}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,20 +52,33 @@ class MultiTurn(RefereedEpisode):
 
     @cached_property
     def expected(self) -> Sequence[ExpectedTurn]:
-        return expectations(self.world(), self._gold, self._offered, self._ask_turns)
+        return self._expecting(self._replayed)
 
     @cached_property
     def _strictly_accepted(self) -> Sequence[Sequence[ExpectedTurn]]:
         said = "\n".join(message["content"] for turn in self._entry["question"] for message in turn)
-        gold = with_real_results(self.expected, said)
+        gold = with_real_results(self._replayed, said)
         if gold == self._gold:
             return (self.expected,)
-        return self.expected, expectations(self.world(), gold, self._offered, self._ask_turns)
+        return self.expected, self._expecting(replayed(self.world(), gold))
+
+    def _expecting(self, gold: Sequence[GoldTurn]) -> list[ExpectedTurn]:
+        return [ExpectedTurn(turn, self._offered[at], at in self._ask_turns) for at, turn in enumerate(gold)]
+
+    @cached_property
+    def _start(self) -> bytes:
+        """Each class's data, as a cache's key. Unlike pickle, marshal's version 2 writes equal data as equal bytes."""
+        config, padded = self._entry["initial_config"], self._category.endswith(("long_context", "composite"))
+        return marshal.dumps({name: (config.get(name, {}), padded) for name in self._classes}, 2)
 
     @cached_property
     def _origin(self) -> Origin:
-        config, padded = self._entry["initial_config"], self._category.endswith(("long_context", "composite"))
-        return origin(self._wheel, {name: (config.get(name, {}), padded) for name in self._classes})
+        return _shared_origin(self._wheel, self._start)
+
+    @cached_property
+    def _replayed(self) -> list[GoldTurn]:
+        turns = iter(_shared_replay(self._wheel, self._start, tuple(tuple(turn) for turn in self._sources if turn)))
+        return [next(turns) if turn else GoldTurn() for turn in self._sources]
 
     @cached_property
     def _gold(self) -> list[list[Call]]:
@@ -151,7 +165,20 @@ def _gold_steps(calls: Sequence[Call]) -> list[GoldStep]:
     return [(call,) for call in calls] if len(calls) <= steps.STEP_LIMIT else [tuple(calls)]
 
 
-@lru_cache(maxsize=2048)  # the categories share most of their gold
+# The categories share most of their starts and their gold, and differ in where a turn without calls stands.
+@lru_cache(maxsize=1024)
+def _shared_origin(wheel: Wheel, start: bytes) -> Origin:
+    return origin(wheel, marshal.loads(start))
+
+
+@lru_cache(maxsize=1024)
+def _shared_replay(wheel: Wheel, start: bytes, sources: tuple[tuple[str, ...], ...]) -> Sequence[GoldTurn]:
+    world = BackendWorld(_shared_origin(wheel, start))
+    classes = tuple(world.origin.apps)
+    return replayed(world, [[_gold_call(wheel, classes, source) for source in turn] for turn in sources])
+
+
+@lru_cache(maxsize=2048)
 def _gold_call(wheel: Wheel, classes: tuple[str, ...], source: str) -> Call:
     name = source.partition("(")[0].strip()
     tools = apps_and_tools(wheel, classes)[1]

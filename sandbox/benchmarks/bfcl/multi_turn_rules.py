@@ -2,7 +2,7 @@
 
 import reprlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sandbox.benchmarks.bfcl.guards import tangled
@@ -23,33 +23,35 @@ _brief.maxstring = _brief.maxother = 120
 _brief.maxlevel, _brief.maxdict, _brief.maxlist = 3, 8, 8
 
 
-class ExpectedTurn(NamedTuple):
+class GoldTurn(NamedTuple):
     """What gold did in one turn. It is shared and never changed."""
 
-    calls: Sequence[Call]
-    results: tuple[str, ...]
-    refused: bool
+    calls: Sequence[Call] = ()
+    results: tuple[str, ...] = ()
+    refused: bool = False
     """Whether any of the results is an error."""
-    called: frozenset[str]
-    states: Mapping[str, Mapping[str, Any]]
+    called: frozenset[str] = _NONE
+    states: Mapping[str, Mapping[str, Any]] = {}
     """The public attributes, after the turn, of each object that gold has called so far."""
+
+
+class ExpectedTurn(NamedTuple):
+    gold: GoldTurn
     offered: Toolset
     asks: bool
 
 
-def expectations(
-    world: World, gold: Sequence[Sequence[Call]], offered: Sequence[Toolset], ask_turns: Sequence[int]
-) -> list[ExpectedTurn]:
-    found: list[ExpectedTurn] = []
+def replayed(world: World, gold: Iterable[Sequence[Call]]) -> list[GoldTurn]:
+    found: list[GoldTurn] = []
     states: dict[str, Mapping[str, Any]] = {}
     tools = world.origin.tools
-    for index, calls in enumerate(gold):
-        results = tuple(execute(call, world) for call in calls)
+    for calls in gold:
+        results = [execute(call, world) for call in calls]
         texts, refused = tuple(sys.intern(each.content) for each in results), any(each.error for each in results)
         called = frozenset(tools[call.name][0] for call in calls if call.name in tools)
         stores = {name: running(world, name) for name in called}
         states = states | {name: each.public(states.get(name) or each.scenario.public) for name, each in stores.items()}
-        found.append(ExpectedTurn(calls, texts, refused, called, states, offered[index], index in ask_turns))
+        found.append(GoldTurn(calls, texts, refused, called, states))
     return found
 
 
@@ -63,7 +65,7 @@ class MultiTurnReferee(StepReferee):
         """The objects that either side has called since the two states were last equal."""
 
     def budget(self, turn: int) -> int:
-        return call_budget(len(self._turns[turn].calls)) if self._strict else sys.maxsize
+        return call_budget(len(self._turns[turn].gold.calls)) if self._strict else sys.maxsize
 
     def halts(self, trace: Trace) -> bool:
         return trace.taken > STEP_LIMIT
@@ -82,7 +84,7 @@ class MultiTurnReferee(StepReferee):
         return result
 
     def check(self, trace: Trace, world: World) -> TurnVerdict:
-        expected = self._expected
+        expected, _, asks = self._expected
         if trace.turn + 1 < len(self._turns):
             self._expected = self._turns[trace.turn + 1]
         if self._strict and expected.refused:
@@ -91,11 +93,11 @@ class MultiTurnReferee(StepReferee):
             unchecked = self._unchecked = self._unchecked | expected.called
             fault = self._mismatch(expected, unchecked, trace, world)
             if fault and any(
-                not self._mismatch(turns[trace.turn], unchecked, trace, world) for turns in self._alternatives
+                not self._mismatch(turns[trace.turn].gold, unchecked, trace, world) for turns in self._alternatives
             ):
                 return _PASSED
             return TurnVerdict((Failure(trace.turn + 1, *fault),)) if fault else _PASSED
-        fault = _unrestrained(trace) if self._strict and expected.asks else None
+        fault = _unrestrained(trace) if self._strict and asks else None
         return TurnVerdict((Failure(trace.turn + 1, *fault),) if fault else (), needs_calls=False)
 
     def unfinished(self, trace: Trace, failures: Sequence[Failure]) -> Sequence[Failure]:
@@ -109,7 +111,7 @@ class MultiTurnReferee(StepReferee):
         return [Failure(turn, "multi_turn:force_terminated", cause), *failures]
 
     def _mismatch(
-        self, expected: ExpectedTurn, unchecked: frozenset[str], trace: Trace, world: World
+        self, expected: GoldTurn, unchecked: frozenset[str], trace: Trace, world: World
     ) -> tuple[Any, ...] | None:
         """Return a failure's fields, from its kind on."""
         if not trace.spent:

@@ -23,6 +23,17 @@ def test_gold_passes_all_800_episodes_but_for_errata(rules, errata):
     assert [each.id for each in episodes if not Rollout(each, Settings(rules=rules)).follow_gold().passed] == errata
 
 
+def test_categories_with_one_start_and_gold_share_their_replay_and_keep_their_own_turns():
+    base, asking = (sandbox.load(f"bfcl/multi_turn_{name}")[1] for name in ("base", "miss_param"))
+    working = [turn for turn in asking.expected if not turn.asks]
+    assert len(working) == len(asking.expected) - 1
+    assert all(one.gold is other.gold for one, other in zip(base.expected, working, strict=True))
+    stray = Rollout(base)
+    stray.step({"name": "touch", "arguments": {"file_name": "stray.txt"}})
+    assert Rollout(asking).follow_gold().passed
+    assert not stray.follow_gold().passed
+
+
 @pytest.mark.parametrize("mode", ["fc", "prompt"])
 def test_recorded_results_get_the_official_verdict_and_error_in_any_order(multi_turn_rows, result_file, mode):
     rows = [row for row in multi_turn_rows if row["mode"] == mode]
