@@ -21,7 +21,7 @@ T = TypeVar("T")
 DEFAULT_NOW = datetime(2031, 3, 4, 9)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Origin:
     """What every fork of a world shares. Nothing in it ever changes."""
 

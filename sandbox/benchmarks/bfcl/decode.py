@@ -180,7 +180,7 @@ def _expression(source: str) -> ast.expr:
 
 def _literal(node: ast.expr) -> Any:
     try:
-        return shallow(ast.literal_eval(node))
+        return shallow(node.value if isinstance(node, ast.Constant) else ast.literal_eval(node))
     except ValueError:  # its own message holds a memory address
         raise Undecodable("a value is not a literal") from None
 

@@ -1,6 +1,7 @@
 """BFCL's backend classes as hosted apps under its rules: no validation, no rollback, and its own result texts."""
 
 import json
+import marshal
 import pickle
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
@@ -50,13 +51,13 @@ class Frozen:
 class Scenario:
     """How one object starts. It is built when a rollout first calls it."""
 
-    def __init__(self, app: type["BfclBackend"], data: Json) -> None:
+    def __init__(self, app: type["BfclBackend"], data: bytes) -> None:
         self.app, self._data = app, data
 
     @cached_property
     def _built(self) -> Any:
         """Never called, so that it can stand for the start."""
-        return self.app.create(self._data)
+        return self.app.create(marshal.loads(self._data))
 
     @cached_property
     def frozen(self) -> Frozen:
@@ -115,7 +116,7 @@ class BfclBackend(Hosted):
     def create(cls, data: Json) -> Any:
         instance = cls.hosts()
         if data is not None and hasattr(instance, "_load_scenario"):
-            instance._load_scenario(*copied(data))
+            instance._load_scenario(*data)
         return instance
 
 
@@ -127,9 +128,20 @@ class BackendWorld(World):
 
 
 def origin(wheel: Wheel, data: Mapping[str, Json]) -> Origin:
-    """Return the start of a world that holds these classes, by name."""
-    apps, tools = apps_and_tools(wheel, tuple(data))
-    return Origin(apps, tools, {name: {"state": Running(Scenario(app, data[name]))} for name, app in apps.items()})
+    """Return the start of a world that holds these classes, by name. Equal data gives the same one."""
+    # Unlike pickle, marshal's version 2 writes equal data as equal bytes.
+    return _origin(wheel, tuple([_scenario(wheel, name, marshal.dumps(each, 2)) for name, each in data.items()]))
+
+
+@lru_cache(maxsize=1024)
+def _scenario(wheel: Wheel, name: str, data: bytes) -> Scenario:
+    return Scenario(_app(wheel, name), data)
+
+
+@lru_cache(maxsize=1024)
+def _origin(wheel: Wheel, scenarios: tuple[Scenario, ...]) -> Origin:
+    stores = {each.app.name: {"state": Running(each)} for each in scenarios}
+    return Origin(*apps_and_tools(wheel, tuple(stores)), stores)
 
 
 def running(world: World, name: str) -> Running:

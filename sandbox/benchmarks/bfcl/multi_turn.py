@@ -1,6 +1,5 @@
 """The multi-turn categories as episodes."""
 
-import marshal
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -66,18 +65,13 @@ class MultiTurn(RefereedEpisode):
         return [ExpectedTurn(turn, self._offered[at], at in self._ask_turns) for at, turn in enumerate(gold)]
 
     @cached_property
-    def _start(self) -> bytes:
-        """Each class's data, as a cache's key. Unlike pickle, marshal's version 2 writes equal data as equal bytes."""
-        config, padded = self._entry["initial_config"], self._category.endswith(("long_context", "composite"))
-        return marshal.dumps({name: (config.get(name, {}), padded) for name in self._classes}, 2)
-
-    @cached_property
     def _origin(self) -> Origin:
-        return _shared_origin(self._wheel, self._start)
+        config, padded = self._entry["initial_config"], self._category.endswith(("long_context", "composite"))
+        return origin(self._wheel, {name: (config.get(name, {}), padded) for name in self._classes})
 
     @cached_property
     def _replayed(self) -> list[GoldTurn]:
-        turns = iter(_shared_replay(self._wheel, self._start, tuple(tuple(turn) for turn in self._sources if turn)))
+        turns = iter(_shared_replay(self._wheel, self._origin, tuple(tuple(turn) for turn in self._sources if turn)))
         return [next(turns) if turn else GoldTurn() for turn in self._sources]
 
     @cached_property
@@ -165,17 +159,10 @@ def _gold_steps(calls: Sequence[Call]) -> list[GoldStep]:
     return [(call,) for call in calls] if len(calls) <= steps.STEP_LIMIT else [tuple(calls)]
 
 
-# The categories share most of their starts and their gold, and differ in where a turn without calls stands.
-@lru_cache(maxsize=1024)
-def _shared_origin(wheel: Wheel, start: bytes) -> Origin:
-    return origin(wheel, marshal.loads(start))
-
-
-@lru_cache(maxsize=1024)
-def _shared_replay(wheel: Wheel, start: bytes, sources: tuple[tuple[str, ...], ...]) -> Sequence[GoldTurn]:
-    world = BackendWorld(_shared_origin(wheel, start))
-    classes = tuple(world.origin.apps)
-    return replayed(world, [[_gold_call(wheel, classes, source) for source in turn] for turn in sources])
+@lru_cache(maxsize=1024)  # the categories share most of their gold, and differ in where a turn without calls stands
+def _shared_replay(wheel: Wheel, start: Origin, sources: tuple[tuple[str, ...], ...]) -> Sequence[GoldTurn]:
+    classes = tuple(start.apps)
+    return replayed(BackendWorld(start), [[_gold_call(wheel, classes, source) for source in turn] for turn in sources])
 
 
 @lru_cache(maxsize=2048)
