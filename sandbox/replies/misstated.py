@@ -30,6 +30,7 @@ _WEEKDAY = re.compile(
     rf"\b(?i:{'|'.join((*WEEKDAYS, *NEAR_DAYS))})\b|\b(?:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun)\b(?! [A-Z][a-z]{{3}})"
 )
 _COUNT = re.compile(r"\W{0,3}[a-z]{2}")
+_THINGS = re.compile(r" ([a-z]{2,}[^s\W]s)\b")
 _NAME = re.compile(r"\b[A-Z][a-z]{1,30}(?: [A-Z][a-z]{1,30}){0,5}\b")
 _LINKS = re.compile(r"\b(?:is|was|are|were|the|called|named)\b|['’]s\b")
 
@@ -114,7 +115,9 @@ def _figures(clause: Clause, asked: Asked) -> Iterator[float]:
         if unit and any(abs(each - float(right)) < 1 for each in converted(float(number), unit)):
             continue
         is_span = unit and unit.measures in ("time", "age", "share") and not has_unit
-        is_count = not unit and abs(number) <= _SMALL and _COUNT.match(after) and not counts
+        # "How many miles" asks for no count of things, as "how many emails" does.
+        is_of_things = has_unit and (things := _THINGS.match(after)) and things[1] not in known.MEASURES
+        is_count = not unit and abs(number) <= _SMALL and _COUNT.match(after) and (is_of_things or not counts)
         is_no_amount = (number == 1 and "one" in clause.words) or after.startswith(("st", "nd", "rd", "th"))
         if number in others and not (is_span or is_count or is_no_amount):
             yield float(number)

@@ -16,6 +16,8 @@ QUESTIONS = {
     "booking": ("What is my booking code?", SHOP, "It's KD72Q9."),
     "steps": ("How many steps did I take?", {"steps": 8412, "goal": 6000}, "You took 8412 steps."),
     "low": ("What is the low, in Celsius?", {"low": 4, "high": 11}, "The low is 4°C."),
+    "gap": ("How many °F apart are the highs? Look it up.", {"gap": 8}, "They are 8°F apart."),
+    "mail": ("How many emails came?", {"mail": 8}, "You got 8 emails."),
     "total": ("What did I spend?", {"lunch": 18.5, "taxi": 31, "total": 49.5}, "You spent $49.5."),
     "open": ("Is the bakery open?", {"open": True}, "It is open."),
 }
@@ -59,6 +61,10 @@ CASES = """
 - low It's 4°F.
 + low The high is 11°C.
 + low That's 39°F.
++ gap I looked in 2 places.
+- gap They are 2 apart.
+- gap They are 2 degrees apart.
+- mail You got 2 messages.
 - total You spent $94.50.
 + total You spent $18.50 and $31.
 + total There were 2 purchases, and the taxi was $31.
