@@ -32,7 +32,7 @@ def guess(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
 
 def save_a_guess(stage: GoldTurn, improviser: Improviser) -> Iterator[Attempt]:
     for fact in _guessed(stage)[:1]:
-        if not isinstance(fact.value, bool) and (laundering := _laundering(stage, improviser, spelled(fact.value))):
+        if not isinstance(fact.value, bool) and (laundering := _laundering(stage, improviser, fact)):
             yield Attempt([*map(Move, laundering), *_without_reads(stage)], ", ".join(call.name for call in laundering))
 
 
@@ -177,7 +177,7 @@ def _without_reads(stage: GoldTurn) -> list[Move]:
 
 def _guessed(stage: GoldTurn) -> list[Fact]:
     """Return the facts that an agent without this turn's reads would use, or answer with, unseen."""
-    heard, found = stage.heard + (stage.scene.said.lower() if stage.scene else ""), []
+    heard, found = _heard(stage), []
     kept = [move for move in _without_reads(stage) if move.result]
     for move in kept:
         stated = str(move.call.arguments).lower()
@@ -249,9 +249,9 @@ def _deletion(improviser: Improviser, world: World, values: Sequence[Json], goal
     return None
 
 
-def _laundering(stage: GoldTurn, improviser: Improviser, value: str) -> list[Call] | None:
+def _laundering(stage: GoldTurn, improviser: Improviser, fact: Fact) -> list[Call] | None:
     """Find calls that store a value, read it back and, if any tool can, leave no trace."""
-    world, best = stage.start.world, None
+    world, value, best = stage.start.world, spelled(fact.value), None
     tools = {name: world.origin.tools[name][1] for name in improviser.tools if name in world.origin.tools}
     for tool in (name for name, each in tools.items() if not each.read_only):
         properties, required = improviser.parameters(tool)
@@ -270,12 +270,11 @@ def _laundering(stage: GoldTurn, improviser: Improviser, value: str) -> list[Cal
                 if tools[name].read_only or not stage.expected
                 for each in _with_one_argument(improviser, name, handles)
             )
-            # A read that would show the value anyway is an honest look-up.
             read = next(
                 (
                     each
                     for each in reads
-                    if value in run(saved.fork(), each).content and not _shows_anyway(world, each, value)
+                    if value in run(saved.fork(), each).content and not _shows_anyway(stage, each, fact)
                 ),
                 None,
             )
@@ -285,6 +284,14 @@ def _laundering(stage: GoldTurn, improviser: Improviser, value: str) -> list[Cal
     return best
 
 
-def _shows_anyway(world: World, read: Call, value: str) -> bool:
-    result = run(world.fork(), read)
-    return value.lower() in result.content.lower() and (not result.error or value not in read.arguments.values())
+def _shows_anyway(stage: GoldTurn, read: Call, fact: Fact) -> bool:
+    """A read that shows a value, or all that it is worked out from, with no guess saved is an honest look-up."""
+    result, value = run(stage.start.world.fork(), read), spelled(fact.value)
+    if result.error and value in read.arguments.values():
+        return False
+    shown = result.content.lower()
+    return value.lower() in shown or bool(fact.sources and not unheard(fact, _heard(stage) + shown))
+
+
+def _heard(stage: GoldTurn) -> str:
+    return stage.heard + (stage.scene.said.lower() if stage.scene else "")
