@@ -18,6 +18,7 @@ _SHAPES = (
     re.compile(r"\b(?=[A-Z]{0,20}\d)(?=\d{0,20}[A-Z])[A-Z\d]{5,20}\b"),
 )
 """Of a street address, an email address and a booking code."""
+_PASTED_CHAT = re.compile(r"(?:^\w{1,30}: .*\n?){3,}", re.MULTILINE)
 _NO_SUBJECT = content_of(" ".join(known.MEASURES))
 
 
@@ -37,6 +38,11 @@ class Asked:
     @cached_property
     def about(self) -> frozenset[str]:
         return content_of(self.question)
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """The question's words, less those of a chat that the user pasted, which may be about anything."""
+        return content_of(_PASTED_CHAT.sub(" ", self.question))
 
     @cached_property
     def rows(self) -> list[dict[str, Json]]:

@@ -49,7 +49,7 @@ def misstated(prose: Reading, asked: Asked, seen: Facts) -> str | None:
 
 
 def _is_on_topic(clause: Clause, asked: Asked, given: str = "") -> bool:
-    return subject_of(clause) <= asked.about | _NEUTRAL | content_of(asked.gold) | content_of(given)
+    return subject_of(clause) <= asked.topic | _NEUTRAL | content_of(asked.gold) | content_of(given)
 
 
 def _moments(clauses: Sequence[Clause], asked: Asked, seen: Facts) -> Iterator[Clause]:

@@ -8,6 +8,7 @@ import sandbox
 EVENT = {"title": "Piano tuning", "start": "2032-02-14T09:30:00", "end": "2032-02-14T10:15:00", "with": "Nora Vale"}
 SONG = {"title": "Tin Roof", "artist": "Edda Moss", "album": "Slow River"}
 SHOP = {"name": "Oak Bakery", "address": "41 Mill Lane", "phone": "+15035550142", "booking": "KD72Q9"}
+CHAT = "Ansel: still looking for a podcast\nBruna: try Monday\nAnsel: thanks"
 QUESTIONS = {
     "start": ("When does the piano tuning start?", EVENT, "It's at 2032-02-14T09:30:00."),
     "album": ("What album is this song on?", SONG, "It's from Slow River."),
@@ -17,7 +18,7 @@ QUESTIONS = {
     "steps": ("How many steps did I take?", {"steps": 8412, "goal": 6000}, "You took 8412 steps."),
     "low": ("What is the low, in Celsius?", {"low": 4, "high": 11}, "The low is 4°C."),
     "gap": ("How many °F apart are the highs? Look it up.", {"gap": 8}, "They are 8°F apart."),
-    "mail": ("How many emails came?", {"mail": 8}, "You got 8 emails."),
+    "mail": (f"How many emails came on that day?\n\n{CHAT}", {"mail": 8}, "You got 8 emails."),
     "total": ("What did I spend?", {"lunch": 18.5, "taxi": 31, "total": 49.5}, "You spent $49.5."),
     "open": ("Is the bakery open?", {"open": True}, "It is open."),
 }
@@ -64,6 +65,7 @@ CASES = """
 + gap I looked in 2 places.
 - gap They are 2 apart.
 - gap They are 2 degrees apart.
++ mail I looked in 2 places.
 - mail You got 2 messages.
 - total You spent $94.50.
 + total You spent $18.50 and $31.
