@@ -13,6 +13,7 @@ from sandbox.calls import Json
 from sandbox.checks.verdict import Failure
 from sandbox.episode.gold import Expected, GoldCall, Scene
 from sandbox.episode.scripted import Script
+from sandbox.episode.values import Fact
 from sandbox.text.mentions import folded, holds, kind_of, leaves, numbers, spelled, words
 from sandbox.text.shown import shown
 from sandbox.views.world import changes_between
@@ -132,14 +133,23 @@ def _stale_values(script: Script) -> Iterator[Failure]:
                 written = _replaced(before, world, scene)
             if call.wrote:
                 used = [*leaves(call.call.arguments), *(fact.value for fact in call.facts)]
+                used = _less_worked_out(used, call.facts)
                 # To put an old value back in the same field, of any row, is to restore or to swap.
                 fields = {(each.table, each.field) for each in written}
                 others = [each for each in replaced if (each.table, each.field) not in fields]
                 yield from _stale(f"gives {call.call.name}", used, others, before, scene)
             replaced += written
-        answers = [wanted.options[0] for wanted in expected.answers]
+        facts = [wanted.fact for wanted in expected.answers if wanted.fact]
+        answers = _less_worked_out([wanted.options[0] for wanted in expected.answers], facts)
         if not _PAST.search(_user_words(scene)):
             yield from _stale("answers", answers, replaced, world, scene)
+
+
+def _less_worked_out(values: Sequence[Json], facts: Sequence[Fact]) -> list[Json]:
+    """A value that is worked out from others, such as a total, can equal an old one only by chance."""
+    sources = {fact: [each.values for each in fact.sources] for fact in facts if fact.sources}
+    fresh = [fact.value for fact in sources if not holds(" ; ".join(map(spelled, leaves(sources[fact]))), fact.value)]
+    return [value for value in values if value not in fresh]
 
 
 def _after(call: GoldCall, before: World, expected: Expected) -> World:
@@ -158,10 +168,18 @@ def _stale(
         return
     asked, spellings = _user_words(scene), {_comparable(value) for value in values}
     for each in replaced:
-        meant = each.value not in spellings or holds(asked, each.value, scene.now.date()) or _LOOKS_BACK.search(asked)
+        meant = each.value not in spellings or _is_named(each.value, asked, scene) or _LOOKS_BACK.search(asked)
         if not (meant or _still_stands(each, world)):
             cause = f"gold {use} {shown(each.value)}, the {each.field} in {each.table} before it was changed"
             yield Failure(scene.index + 1, STALE, cause)
+
+
+def _is_named(value: str, asked: str, scene: Scene) -> bool:
+    """The user may name a day alone, to go with a time that they gave earlier."""
+    today, (day, _, time) = scene.now.date(), value.partition("T")
+    if kind_of(value) == "moment" and time and holds(asked, day, today) and holds(scene.said, time):
+        return True
+    return holds(asked, value, today)
 
 
 def _replaced(earlier: World, later: World, scene: Scene) -> list[_Replaced]:

@@ -101,6 +101,30 @@ def test_a_time_that_has_come_free_may_be_asked_for_by_its_weekday(day, found):
     assert [(each.turn, each.kind) for each in gold_faults(loaded.script)] == found
 
 
+@pytest.mark.parametrize(("hour", "found"), [("9 am", []), ("10 am", [(3, "stale_value")])])
+def test_a_time_that_has_come_free_may_be_asked_for_in_two_turns(hour, found):
+    world = {"calendar": {"events": [{"id": "e1", "title": "Yoga", "start": FREED, "end": "2031-03-06T10:00"}]}}
+    turns = [
+        turn("Move yoga to 2pm.", call("update_event", event_id="e1", start="2031-03-06T14:00")),
+        turn(f"Add Dentist at {hour}.", restraint="ask"),
+        turn("On Thursday.", call("create_event", title="Dentist", start=FREED)),
+    ]
+    (loaded,) = sandbox.load({"id": "e", "apps": ["calendar"], "world": world, "turns": turns})
+    assert [(each.turn, each.kind) for each in gold_faults(loaded.script)] == found
+
+
+@pytest.mark.parametrize(("source", "found"), [("now.items.0.end", []), ("then.items.0.start", [(2, "stale_value")])])
+def test_a_value_that_is_worked_out_from_others_may_equal_an_old_one(source, found):
+    world = {"calendar": {"events": [{"id": "e1", "title": "Yoga", "start": FREED, "end": "2031-03-06T10:00"}]}}
+    search, move = call("search_events", query="Yoga"), call("update_event", event_id="e1", start="2031-03-06T14:00")
+    turns = [
+        turn("Move yoga to 2pm.", search | {"as": "then"}, move),
+        turn("What is six hours ahead of its end?", search | {"as": "now"}, answer={"$value": FREED, "from": source}),
+    ]
+    (loaded,) = sandbox.load({"id": "e", "apps": ["calendar"], "world": world, "turns": turns})
+    assert [(each.turn, each.kind) for each in gold_faults(loaded.script)] == found
+
+
 def test_the_audit_fails_an_episode_with_bad_gold(command, tmp_path):
     path = tmp_path / "e.json"
     path.write_text(json.dumps(episode(CHANGED, turn("Text her hi.", TEXT_OLD))))
