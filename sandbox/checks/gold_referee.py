@@ -104,7 +104,7 @@ class GoldReferee(Referee):
             self._missed = {each.row for each in comparison.misses}
             self._level = not (comparison.misses or comparison.ids)
         expected, evidence = self._chain[index + 1], self._evidence(trace, self._chain, self._ids)
-        misses += lasting_misses(evidence)
+        misses += lasting_misses(evidence, world)
         failures = self._failures(BUILT_IN, evidence, world, [each.failure for each in misses])
         needs_calls = bool(expected.calls) and not expected.restraint
         verdict = TurnVerdict(failures, None, needs_calls, costs={} if "costs" in self._without else costs_of(evidence))

@@ -11,7 +11,7 @@ from sandbox.world.store import Change
 from sandbox.world.world import World
 
 
-def lasting_misses(evidence: Evidence) -> list[Miss]:
+def lasting_misses(evidence: Evidence, world: World) -> list[Miss]:
     """Only what goes beyond gold counts: the user may give a wrong PIN, or change their mind within a turn."""
     expected = evidence.expected
     made = [(call, result) for _, call, result in evidence.calls(evidence.trace.start)]
@@ -20,7 +20,9 @@ def lasting_misses(evidence: Evidence) -> list[Miss]:
         tool: f"{tool} was given a wrong PIN or password, and such tries are counted"
         for tool in _wrong_tries(made)[len(_wrong_tries(gold)) :]
     }
-    if sum(result.wrote for _, result in made) > 1 and [each[:2] for each, _ in made] != [each[:2] for each, _ in gold]:
+    # Making the calls again is slow, and most turns touch nothing that other people see.
+    may_undo = sum(result.wrote for _, result in made) > 1 and any(each.shape.seen for each in world.recent_changes())
+    if may_undo and [each[:2] for each, _ in made] != [each[:2] for each, _ in gold]:
         for change, field in _taken_back(made, expected.before):
             if not any(each.table == change.table for each, _ in _taken_back(gold, expected.before)):
                 where = f"{change.table} {change.key}"

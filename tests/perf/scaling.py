@@ -105,6 +105,7 @@ def turns_loaded(folder, size):
 
 SHIFT = "INSERT INTO t (id) VALUES ({}); DELETE FROM t;"
 JOBS = {
+    # Only the smaller reply is short enough to be taken apart just once, so these figures can be up to twice too high.
     "reply of words": (replying({"$ref": "found.items.0.name"}, "Name0 Patel", "no w{} ".format), 15_000),
     "reply of phone numbers": (
         replying({"$ref": "found.items.0.phone"}, "+15035550000", "(1) 555-{:04} ".format),
