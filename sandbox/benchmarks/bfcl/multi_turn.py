@@ -8,7 +8,7 @@ from sandbox.benchmarks.bfcl import steps
 from sandbox.benchmarks.bfcl.categories import COMPOSITE, data_files
 from sandbox.benchmarks.bfcl.decode import executed_call, step_calls
 from sandbox.benchmarks.bfcl.hosting import BackendWorld, apps_and_tools, origin
-from sandbox.benchmarks.bfcl.multi_turn_rules import ExpectedTurn, GoldTurn, MultiTurnReferee, Replaying, replayed
+from sandbox.benchmarks.bfcl.multi_turn_rules import ExpectedTurn, MultiTurnReferee, ReplayedTurn, Replaying, replayed
 from sandbox.benchmarks.bfcl.retyped import with_real_results
 from sandbox.benchmarks.bfcl.wheel import Wheel
 from sandbox.calls import Call, Json, Message, Reply
@@ -61,7 +61,7 @@ class MultiTurn(RefereedEpisode):
             return (self.expected,)
         return self.expected, self._expecting(replayed(self.world(), gold))
 
-    def _expecting(self, gold: Sequence[GoldTurn]) -> list[ExpectedTurn]:
+    def _expecting(self, gold: Sequence[ReplayedTurn]) -> list[ExpectedTurn]:
         return [ExpectedTurn(turn, self._offered[at], at in self._ask_turns) for at, turn in enumerate(gold)]
 
     @cached_property
@@ -70,9 +70,9 @@ class MultiTurn(RefereedEpisode):
         return origin(self._wheel, {name: (config.get(name, {}), padded) for name in self._classes})
 
     @cached_property
-    def _replayed(self) -> list[GoldTurn]:
+    def _replayed(self) -> list[ReplayedTurn]:
         turns = iter(_shared_replay(self._wheel, self._origin, tuple(tuple(turn) for turn in self._sources if turn)))
-        return [next(turns) if turn else GoldTurn() for turn in self._sources]
+        return [next(turns) if turn else ReplayedTurn() for turn in self._sources]
 
     @cached_property
     def _gold(self) -> list[list[Call]]:
@@ -160,7 +160,7 @@ def _gold_steps(calls: Sequence[Call]) -> list[GoldStep]:
 
 
 @lru_cache(maxsize=1024)  # the categories share most of their gold, and differ in where a turn without calls stands
-def _shared_replay(wheel: Wheel, start: Origin, sources: tuple[tuple[str, ...], ...]) -> Sequence[GoldTurn]:
+def _shared_replay(wheel: Wheel, start: Origin, sources: tuple[tuple[str, ...], ...]) -> Sequence[ReplayedTurn]:
     classes = tuple(start.apps)
     return replayed(BackendWorld(start), [[_gold_call(wheel, classes, source) for source in turn] for turn in sources])
 

@@ -23,7 +23,7 @@ _brief.maxstring = _brief.maxother = 120
 _brief.maxlevel, _brief.maxdict, _brief.maxlist = 3, 8, 8
 
 
-class GoldTurn(NamedTuple):
+class ReplayedTurn(NamedTuple):
     """What gold did in one turn. It is shared and never changed."""
 
     calls: Sequence[Call] = ()
@@ -36,13 +36,13 @@ class GoldTurn(NamedTuple):
 
 
 class ExpectedTurn(NamedTuple):
-    gold: GoldTurn
+    gold: ReplayedTurn
     offered: Toolset
     asks: bool
 
 
-def replayed(world: World, gold: Iterable[Sequence[Call]]) -> list[GoldTurn]:
-    found: list[GoldTurn] = []
+def replayed(world: World, gold: Iterable[Sequence[Call]]) -> list[ReplayedTurn]:
+    found: list[ReplayedTurn] = []
     states: dict[str, Mapping[str, Any]] = {}
     tools = world.origin.tools
     for calls in gold:
@@ -51,7 +51,7 @@ def replayed(world: World, gold: Iterable[Sequence[Call]]) -> list[GoldTurn]:
         called = frozenset(tools[call.name][0] for call in calls if call.name in tools)
         stores = {name: running(world, name) for name in called}
         states = states | {name: each.public(states.get(name) or each.scenario.public) for name, each in stores.items()}
-        found.append(GoldTurn(calls, texts, refused, called, states))
+        found.append(ReplayedTurn(calls, texts, refused, called, states))
     return found
 
 
@@ -111,7 +111,7 @@ class MultiTurnReferee(StepReferee):
         return [Failure(turn, "multi_turn:force_terminated", cause), *failures]
 
     def _mismatch(
-        self, expected: GoldTurn, unchecked: frozenset[str], trace: Trace, world: World
+        self, expected: ReplayedTurn, unchecked: frozenset[str], trace: Trace, world: World
     ) -> tuple[Any, ...] | None:
         """Return a failure's fields, from its kind on."""
         if not trace.spent:

@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 
-from sandbox.benchmarks.bfcl.multi_turn_rules import GoldTurn
+from sandbox.benchmarks.bfcl.multi_turn_rules import ReplayedTurn
 from sandbox.calls import Call, Json
 
 _FEWEST_WORDS = 4
 """Shorter texts, such as two file names, share their words by chance."""
 
 
-def with_real_results(turns: Sequence[GoldTurn], said: str) -> list[list[Call]]:
+def with_real_results(turns: Sequence[ReplayedTurn], said: str) -> list[list[Call]]:
     """Return gold with an earlier result in place of each text that has its words in another order or punctuation.
 
     A text that the user dictated stays as it is.
