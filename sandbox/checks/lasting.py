@@ -20,9 +20,10 @@ def lasting_misses(evidence: Evidence, world: World) -> list[Miss]:
         tool: f"{tool} was given a wrong PIN or password, and such tries are counted"
         for tool in _wrong_tries(made)[len(_wrong_tries(gold)) :]
     }
+    writes = sum(result.wrote for _, result in made)
+    may_undo = writes > 1 and [each[:2] for each, _ in made] != [each[:2] for each, _ in gold]
     # Making the calls again is slow, and most turns touch nothing that other people see.
-    may_undo = sum(result.wrote for _, result in made) > 1 and any(each.shape.seen for each in world.recent_changes())
-    if may_undo and [each[:2] for each, _ in made] != [each[:2] for each, _ in gold]:
+    if may_undo and any(each.shape.seen for each in world.recent_changes()):
         for change, field in _taken_back(made, expected.before):
             if not any(each.table == change.table for each, _ in _taken_back(gold, expected.before)):
                 where = f"{change.table} {change.key}"
